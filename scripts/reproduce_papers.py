@@ -16,10 +16,10 @@ import numpy as np
 from cad import CadError
 from cad.batch.workers import Workers
 from cad.cli import console
-from cad.evaluation.table_summary import summarise
-from cad.evaluation.table_trials import Design, padded, run_trials
-from cad.figures.comparison import bars_figure, curves_figure
-from cad.figures.journal import save_figure
+from cad.evaluation.tables.summary import summarise
+from cad.evaluation.tables.trials import Design, padded, run_trials
+from cad.figures.charts.comparison import bars_figure, curves_figure
+from cad.figures.charts.journal import save_figure
 from cad.io import read_table
 from cad.io.delimited import write_csv
 from cad.training.learners import LEARNERS, PAPER_CURVES, TREES

@@ -10,7 +10,7 @@ from cad.cli import console, options
 from cad.errors import SettingsError
 
 if TYPE_CHECKING:
-    from cad.evaluation.table_summary import Summary
+    from cad.evaluation.tables.summary import Summary
     from cad.io.tables import Table
 
 HEADER = ("Learner", "Initial", "Final", "Improvement", "p", "p corr.", "Difference", "p corr.")
@@ -61,7 +61,7 @@ def compare(
     A row with an empty class cell is unlabelled. --learner and --rate take lists with commas;
     they, --nominal and --ignore may be repeated. Writes comparison.csv and a plot.
     """
-    from cad.evaluation.table_trials import Design
+    from cad.evaluation.tables.trials import Design
     from cad.io.tables import read_table
     from cad.workflows import compare as workflow
 

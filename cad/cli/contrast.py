@@ -8,7 +8,7 @@ import typer
 from cad.cli import console, options
 
 if TYPE_CHECKING:
-    from cad.evaluation.contrast import Difference
+    from cad.evaluation.images.contrast import Difference
 
 
 def contrast(

@@ -10,7 +10,7 @@ from cad.cli import console, options
 from cad.findings import NOTICE
 
 if TYPE_CHECKING:
-    from cad.io.results_csv import FailedInput
+    from cad.io.results.csv_files import FailedInput
     from cad.workflows.detect import Summary
     from cad.workflows.detect_image import Done
 
@@ -83,7 +83,7 @@ class _Screen:
         self._warned: Counter[str] = Counter()
 
     def show(self, event: "Done | FailedInput") -> None:
-        from cad.io.results_csv import FailedInput
+        from cad.io.results.csv_files import FailedInput
 
         if isinstance(event, FailedInput):
             console.error(event.error)

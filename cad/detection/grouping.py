@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cad.detection.layout import Blocks
-from cad.features.groups import CLEAR, distances_mm, speck_weight
+from cad.features.specks.groups import CLEAR, distances_mm, speck_weight
 from cad.findings import Block, Cluster, PixelBox, Result
 
 Indices = NDArray[np.intp]

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cad.detection.network import SpeckNetwork
-from cad.features import five
-from cad.features.blocks import Sites, block_boxes
-from cad.features.groups import N_GROUP_FEATURES, above_background, group_specks
+from cad.features.grid import five
 from cad.features.measurement import Frame, Measurement
+from cad.features.points import Sites, block_boxes
 from cad.features.settings import FeatureSettings
+from cad.features.specks.groups import N_GROUP_FEATURES, above_background, group_specks
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,1 +1,1 @@
-"""Folds, rates, FROC, intervals and comparisons of learners."""
+"""Evaluating detectors on ``images`` and learners on ``tables``; ``record`` saves the former."""

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from cad.evaluation import block_tally
-from cad.evaluation.block_tally import BlockTally
-from cad.evaluation.detection_summary import lesion_extras, summarise_detection
-from cad.evaluation.froc import froc_rows
-from cad.evaluation.outcomes import ImageOutcome, write_outcomes
-from cad.evaluation.testing import Change, Tested
+from cad.evaluation.images import block_tally
+from cad.evaluation.images.block_tally import BlockTally
+from cad.evaluation.images.detection_summary import lesion_extras, summarise_detection
+from cad.evaluation.images.froc import froc_rows
+from cad.evaluation.images.outcomes import ImageOutcome, write_outcomes
+from cad.evaluation.images.testing import Change, Tested
 from cad.findings import NOTICE
 from cad.io.delimited import write_csv
 from cad.io.files import write_text

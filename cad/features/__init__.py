@@ -1,1 +1,1 @@
-"""From arrays to numbers: the breast, its blocks, the five features and specks."""
+"""From arrays to numbers: ``measurement`` finds the ``breast``, then its ``grid`` or ``specks``."""

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from cad.features.blocks import Sites, tile
+from cad.features.breast.tissue import Tissue, cut_tissue
+from cad.features.grid.tiling import tile
+from cad.features.points import Sites
 from cad.features.settings import FeatureSettings
 from cad.features.specks import find_specks
-from cad.features.tissue import Tissue, cut_tissue
 from cad.mammogram import Mammogram
 
 _COARSEST_MM = 0.25  # typical calcifications are smaller than a pixel beyond this

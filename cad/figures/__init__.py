@@ -1,1 +1,1 @@
-"""Overlays, curves and HTML pages."""
+"""Figures of saved results: ``drawing`` has pictures of tissue, and ``charts`` has plots."""

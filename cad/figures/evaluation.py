@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from jinja2 import UndefinedError
 
 from cad.errors import ResultsError
-from cad.figures.curves import FrocPoint, Rates
+from cad.figures.charts.curves import FrocPoint, Rates
 from cad.io.delimited import parse_number, read_sheet
 from cad.marks import Box, Case, Dataset
 

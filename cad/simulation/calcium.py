@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cad.features.bands import as_plane, blur
-from cad.features.tissue import Plane
+from cad.features.breast.tissue import Plane
+from cad.features.specks.bands import as_plane, blur
 
 _REACH_PX = 7
 _WIDEST_PX = 2.6  # as a Gaussian sigma; a wider speck would not fit within the reach

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from cad.features.bands import CELL_PX, Bands, as_plane, blur, to_pixels
-from cad.features.tissue import Plane, Tissue
+from cad.features.breast.tissue import Plane, Tissue
+from cad.features.specks.bands import CELL_PX, Bands, as_plane, blur, to_pixels
 from cad.simulation.calcium import Grain, add_coarse, add_speck, draw_cluster, draw_lone_grain
 from cad.simulation.strands import add_strand, draw_course
 

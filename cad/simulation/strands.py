@@ -5,8 +5,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from cad.features.bands import as_plane, blur
-from cad.features.tissue import Plane
+from cad.features.breast.tissue import Plane
+from cad.features.specks.bands import as_plane, blur
 from cad.simulation.calcium import log_uniform
 
 Course = NDArray[np.float64]

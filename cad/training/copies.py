@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from cad.batch.cache import Arrays
-from cad.features.bands import Bands
-from cad.features.blocks import Sites
+from cad.features.breast.tissue import Tissue
 from cad.features.measurement import Measurement
+from cad.features.points import Sites
 from cad.features.specks import find_specks
-from cad.features.tissue import Tissue
+from cad.features.specks.bands import Bands
 from cad.simulation.clusters import LONE, SIMULATION_VERSION, simulate
 
 __all__ = ["COARSE", "NOT_ADDED", "SIMULATION_VERSION", "UNSURE", "Copy", "measure_copy"]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from cad.errors import SettingsError
-from cad.features.blocks import PAPER_BLOCK_MM
+from cad.features.grid.tiling import PAPER_BLOCK_MM
 from cad.features.settings import FeatureSettings
 from cad.training.learners import CONTROLS, PAPER_CURVES, find_learner
 

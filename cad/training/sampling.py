@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cad.detection.layout import Blocks, Layout
-from cad.features.groups import MASS, NOTABLE
+from cad.features.specks.groups import MASS, NOTABLE
 from cad.training.copies import Copy
 from cad.training.labels import (
     GRAZING,

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cad.batch.cache import Arrays, cached_arrays
-from cad.features.bands import Bands, split_bands
-from cad.features.blocks import Sites
 from cad.features.breast import Breast
+from cad.features.breast.pose import Pose
+from cad.features.breast.tissue import Tissue, cut_tissue
 from cad.features.measurement import Frame, Measurement, measure_tissue
-from cad.features.pose import Pose
+from cad.features.points import Sites
 from cad.features.settings import FeatureSettings
-from cad.features.tissue import Tissue, cut_tissue
+from cad.features.specks.bands import Bands, split_bands
 from cad.io.images import read_case
 from cad.mammogram import Mammogram
 from cad.marks import Case

@@ -10,7 +10,7 @@ from sklearn.neural_network import MLPClassifier
 
 from cad.detection.network import SpeckNetwork
 from cad.errors import DatasetError
-from cad.features.bands import as_plane
+from cad.features.specks.bands import as_plane
 from cad.marks import Case
 from cad.training.copies import COARSE, NOT_ADDED, Copy
 from cad.training.specimens import Specimen

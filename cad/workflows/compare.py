@@ -10,10 +10,10 @@ import numpy as np
 
 from cad.batch.workers import Workers
 from cad.errors import DatasetError, ResultsError, SettingsError
-from cad.evaluation.table_summary import Summary, summarise
-from cad.evaluation.table_trials import Design, run_trials
-from cad.figures.comparison import Change, errors_figure
-from cad.figures.journal import FORMATS, save_figure
+from cad.evaluation.tables.summary import Summary, summarise
+from cad.evaluation.tables.trials import Design, run_trials
+from cad.figures.charts.comparison import Change, errors_figure
+from cad.figures.charts.journal import FORMATS, save_figure
 from cad.io.delimited import write_csv
 from cad.io.tables import Table, read_table
 from cad.training.learners import CONTROLS, PAPER_CURVES, find_learner

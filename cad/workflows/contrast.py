@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from cad.errors import ResultsError
-from cad.evaluation.contrast import Contrast, Difference, contrast_outcomes
-from cad.evaluation.outcomes import read_outcomes
+from cad.evaluation.images.contrast import Contrast, Difference, contrast_outcomes
+from cad.evaluation.images.outcomes import read_outcomes
 from cad.io.delimited import write_csv
 from cad.workflows.paths import AnyPath
 
@@ -35,8 +35,8 @@ def contrast(a: AnyPath, b: AnyPath, *, out: AnyPath | None = None, seed: int = 
 
 
 def _draw(found: Contrast, names: list[str], out: Path) -> None:
-    from cad.figures.curves import contrast_figure
-    from cad.figures.journal import FORMATS, save_figure
+    from cad.figures.charts.curves import contrast_figure
+    from cad.figures.charts.journal import FORMATS, save_figure
 
     figure = contrast_figure([point[1:] for point in found.curve], names, found.false_marks_on)
     for form in FORMATS:

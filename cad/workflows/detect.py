@@ -11,9 +11,9 @@ from cad.batch.workers import Workers, map_images
 from cad.detection.detector import Detector
 from cad.errors import SettingsError
 from cad.findings import Result
-from cad.io.discovery import discover
+from cad.io.datasets.discovery import discover
 from cad.io.results import read_result
-from cad.io.results_csv import FailedInput, write_clusters, write_failures
+from cad.io.results.csv_files import FailedInput, write_clusters, write_failures
 from cad.workflows import detect_files as files
 from cad.workflows.detect_image import Done, ImageWork, Settings, Task
 from cad.workflows.paths import AnyPath
@@ -92,7 +92,7 @@ class Run:
         self._out = settings.out
         files.check_folder(self._out)
         if settings.dicom:
-            from cad.io.dicom_export import require_highdicom
+            from cad.io.results.dicom_export import require_highdicom
 
             require_highdicom()
         self.work = ImageWork(Detector.load(model), settings)
@@ -140,7 +140,7 @@ class Run:
             self._write_index(done)
 
     def _write_index(self, done: Sequence[str]) -> None:
-        from cad.figures.index import IndexPage
+        from cad.reports.index import IndexPage
 
         page = IndexPage(self._out)
         for stem, result in zip(done, self._results(done), strict=True):

@@ -14,8 +14,8 @@ from cad.detection.detector import Detector
 from cad.errors import ResultsError, SettingsError
 from cad.findings import Result
 from cad.io.images import read_case
+from cad.io.images.spacing import given_spacing
 from cad.io.results import SavedResult, read_result, write_result
-from cad.io.spacing import given_spacing
 from cad.mammogram import Mammogram
 from cad.marks import Case, Mask, Region
 from cad.workflows.detect_files import ImageFiles, remove
@@ -99,7 +99,7 @@ class ImageWork:
             write_result(files.result, result, case.path, fingerprint=key)
 
         if self._settings.overlay and not files.overlay.is_file():
-            from cad.figures.overlay import write_overlay
+            from cad.figures.drawing.overlay import write_overlay
 
             image = image or self._read(case)
             write_overlay(files.overlay, image, result, case.clusters, complete=case.complete)
@@ -155,7 +155,7 @@ def _export(case: Case, result: Result, files: ImageFiles, settings: Settings) -
     """Write the DICOM objects if they are missing, or return why this image can have none."""
     if files.report.is_file() and files.presentation.is_file():
         return ()
-    from cad.io.dicom_export import NotReferableError, write_dicom_objects
+    from cad.io.results.dicom_export import NotReferableError, write_dicom_objects
 
     try:
         write_dicom_objects(

@@ -9,16 +9,16 @@ from typing import Any
 from cad.batch.workers import Workers, map_images
 from cad.detection.model import Model
 from cad.errors import ResultsError, SettingsError
-from cad.evaluation.block_folds import LEAK_WARNING, tally_block_folds
-from cad.evaluation.block_tally import BlockTally
-from cad.evaluation.patient_folds import Repeat, Scorer, fit_folds
-from cad.evaluation.protocol import Protocol
+from cad.evaluation.images.block_folds import LEAK_WARNING, tally_block_folds
+from cad.evaluation.images.block_tally import BlockTally
+from cad.evaluation.images.patient_folds import Repeat, Scorer, fit_folds
+from cad.evaluation.images.protocol import Protocol
+from cad.evaluation.images.testing import Tester
 from cad.evaluation.record import Record
-from cad.evaluation.testing import Tester
-from cad.figures.report import write_report
 from cad.io.names import output_stems
 from cad.io.results import read_result, write_result
 from cad.marks import Case, Dataset
+from cad.reports.evaluation import write_report
 from cad.training.pool import Notes, gather_pool
 from cad.training.presets import Preset, choose_preset
 from cad.workflows.detect_files import check_folder

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cad.detection.model import Model
-from cad.evaluation.protocol import Protocol
+from cad.evaluation.images.protocol import Protocol
 from cad.training.learners import LEARNERS
 from cad.training.presets import PRESETS, Preset
 

@@ -7,23 +7,17 @@ from pathlib import Path
 
 from cad.batch.workers import Workers, map_images
 from cad.errors import DatasetError, ResultsError, SettingsError
-from cad.evaluation.froc import Cohort, froc_rows
-from cad.evaluation.outcomes import judge
-from cad.figures import gallery
-from cad.figures.curves import froc_figure
+from cad.evaluation.images.froc import Cohort, froc_rows
+from cad.evaluation.images.outcomes import judge
+from cad.figures.charts.curves import froc_figure
+from cad.figures.charts.journal import FORMATS
+from cad.figures.drawing import gallery
+from cad.figures.drawing.overlay import write_overlay
 from cad.figures.evaluation import METRICS, froc_point, read_evaluation, understanding
-from cad.figures.journal import FORMATS
-from cad.figures.overlay import write_overlay
-from cad.figures.report import (
-    REPORT,
-    Drawn,
-    Report,
-    evaluated_entries,
-    froc_subject,
-)
 from cad.figures.saved import Entry, read_entries
 from cad.io.datasets import read_dataset
 from cad.marks import Dataset
+from cad.reports.evaluation import REPORT, Drawn, Report, evaluated_entries, froc_subject
 from cad.workflows.detect_files import check_folder
 from cad.workflows.paths import AnyPath
 

@@ -10,17 +10,17 @@ from typing import Any, NamedTuple
 from cad.batch.workers import Workers, map_images
 from cad.detection.detector import Detector
 from cad.errors import CadError, ImageError, SettingsError
-from cad.features.blocks import grid_boxes
 from cad.features.breast import Breast, find_breast
-from cad.figures import inspection
+from cad.features.grid.tiling import grid_boxes
+from cad.figures.drawing import inspection
 from cad.io.datasets import Survey, survey_dataset
-from cad.io.formats import first_bytes
-from cad.io.header import Header, Spacing
+from cad.io.datasets.listing import warning_about
+from cad.io.datasets.recognise import is_dataset_file
 from cad.io.images import read_case, read_header
-from cad.io.layouts.listing import warning_about
-from cad.io.layouts.recognise import is_dataset_file
+from cad.io.images.formats import first_bytes
+from cad.io.images.header import Header, Spacing
+from cad.io.images.spacing import DATA_SET, choose_spacing, given_spacing
 from cad.io.names import output_stems
-from cad.io.spacing import DATA_SET, choose_spacing, given_spacing
 from cad.mammogram import Mammogram
 from cad.marks import Box, Case
 from cad.training.labels import drop_marks_outside

@@ -9,14 +9,14 @@ from cad.batch.workers import Workers, map_images
 from cad.detection.model import DEFAULT_MODEL, Model
 from cad.errors import DatasetError, SettingsError
 from cad.features.measurement import measure
-from cad.figures.questions import Question, draw_questions, write_questions
 from cad.findings import PixelBox
 from cad.io.datasets import problem_list, survey_dataset
+from cad.io.datasets.layouts import marks_csv
 from cad.io.delimited import read_sheet, write_csv
 from cad.io.images import read_case
-from cad.io.layouts import marks_csv
 from cad.marks import Case, Dataset
-from cad.training.committee import Query, most_disputed, open_queries
+from cad.reports.questions import Question, draw_questions, write_questions
+from cad.review.committee import Query, most_disputed, open_queries
 from cad.training.pool import Notes
 from cad.workflows.paths import AnyPath, as_paths
 

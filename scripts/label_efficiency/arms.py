@@ -8,10 +8,10 @@ import numpy as np
 
 from cad.detection.grouping import report
 from cad.detection.layout import Blocks, Layout
-from cad.evaluation.outcomes import ImageOutcome, judge
+from cad.evaluation.images.outcomes import ImageOutcome, judge
 from cad.features.measurement import Measurement
 from cad.marks import Box, Mark
-from cad.training.committee import Query, most_disputed, open_queries
+from cad.review.committee import Query, most_disputed, open_queries
 from cad.training.fitting import Fit, fit_layout, fit_rows, training_rows
 from cad.training.labels import NEGATIVE, POSITIVE, label_blocks
 from cad.training.learners import export_forest

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cad.evaluation.froc import MEAN_RATES, Cohort
-from cad.evaluation.outcomes import ImageOutcome
+from cad.evaluation.images.froc import MEAN_RATES, Cohort
+from cad.evaluation.images.outcomes import ImageOutcome
 
 from .arms import DEFAULT, RANDOM, START, Arm, Repeat
 

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from cad.cli.app import app
 from cad.detection.model import DEFAULT_MODEL
-from cad.figures import inspection
+from cad.figures.drawing import inspection
 from cad.simulation.phantom import make_phantom
 from tests.io.pictures import save_dicom, save_raster
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from cad.detection.layout import Blocks
-from cad.features.blocks import Sites
 from cad.features.measurement import Frame
+from cad.features.points import Sites
 
 FRAME = Frame("a.png", 1000, 1000, 0.1, "given", ())
 STRONG = 9

@@ -9,9 +9,9 @@ from PIL import Image as Picture
 
 from cad.detection.layout import Layout
 from cad.errors import DatasetError
-from cad.evaluation.outcomes import ImageOutcome
-from cad.features.blocks import Sites
+from cad.evaluation.images.outcomes import ImageOutcome
 from cad.features.measurement import Frame, Measurement
+from cad.features.points import Sites
 from cad.features.settings import FeatureSettings
 from cad.marks import Box, Case, Mark
 from cad.training.specimens import Specimen

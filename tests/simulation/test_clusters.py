@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from cad.features.bands import split_bands
-from cad.features.tissue import cut_tissue
+from cad.features.breast.tissue import cut_tissue
+from cad.features.specks.bands import split_bands
 from cad.simulation.calcium import Grain, add_speck, draw_cluster
 from cad.simulation.clusters import LONE, simulate
 from cad.simulation.strands import add_strand, draw_course

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from cad.features.bands import split_bands
+from cad.features.breast.tissue import cut_tissue
 from cad.features.specks import find_specks
-from cad.features.tissue import cut_tissue
+from cad.features.specks.bands import split_bands
 from cad.simulation.clusters import simulate
 from cad.training.copies import NOT_ADDED, measure_copy
 from tests.phantoms import phantom

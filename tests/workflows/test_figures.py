@@ -11,7 +11,7 @@ from cad.cli.app import app
 from cad.errors import DatasetError, ResultsError, SettingsError
 from cad.figures import style
 from tests.figures.made_up import pixels_of
-from tests.figures.saved_evaluation import write_evaluation
+from tests.reports.saved_evaluation import write_evaluation
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,101 @@
+"""Fitting one model for each fold of patients. Nothing of a test patient gets past here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cad.batch.workers import Workers, map_images
+from cad.detection.layout import Blocks, Layout
+from cad.detection.model import Model
+from cad.errors import DatasetError
+from cad.evaluation.images.protocol import Protocol
+from cad.marks import Case
+from cad.training.fitting import MAJORITY, Fit, fit
+from cad.training.folds import deal_folds, patients_to_hide
+from cad.training.presets import Preset
+from cad.training.specimens import Specimen
+from cad.training.validation import validate
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """What scores a test image: a fold's learners, or a finished model."""
+
+    source: Fit | Model
+    threshold: float
+
+    @property
+    def layout(self) -> Layout:
+        """Where it lays blocks."""
+        return self.source.layout
+
+    def staged_scores(self, blocks: Blocks) -> dict[str, NDArray[np.float64]]:
+        """Return each learner's scores, iterations by blocks. The first is the detector's."""
+        if isinstance(self.source, Model):
+            return {"model": self.source.score(blocks)[None]}
+        return self.source.staged_scores(blocks.sites.features)
+
+
+@dataclass(frozen=True, eq=False)
+class Repeat:
+    """One dealing of the patients: each one's fold, and the scorer that never saw that fold."""
+
+    fold_of: dict[str, int]
+    scorers: list[Scorer]
+
+
+def fit_folds(
+    cases: Sequence[Case],
+    specimens: Sequence[Specimen],
+    preset: Preset,
+    protocol: Protocol,
+    workers: Workers,
+) -> list[Repeat]:
+    """Deal the cases' patients, and fit each fold on the specimens of the other folds."""
+    dealings = [
+        deal_folds(cases, protocol.folds, protocol.random(r)) for r in range(protocol.repeats)
+    ]
+    work = _FoldWork(specimens, preset, protocol, dealings)
+    folds = product(range(protocol.repeats), range(protocol.folds))
+    repeats = [Repeat(dealing, []) for dealing in dealings]
+    here = replace(workers, scheduler=None)  # a cluster is for the work on images
+    for outcome in map_images(work, folds, workers=here, title="Fitting folds"):
+        if outcome.value is None:
+            raise DatasetError(f"Fold {outcome.item[1] + 1} cannot be fitted. {outcome.error}")
+        repeats[outcome.item[0]].scorers.append(outcome.value)
+    return repeats
+
+
+def training_specimens(
+    specimens: Sequence[Specimen],
+    fold_of: dict[str, int],
+    fold: int,
+    hide_marks: float,
+    random: np.random.Generator,
+) -> list[Specimen]:
+    """Return the other folds' images, with the marks of a share of their patients hidden."""
+    training = [each for each in specimens if fold_of[each.case.patient] != fold]
+    hidden = patients_to_hide((each.case for each in training), hide_marks, random)
+    return [each.unmarked() if each.case.patient in hidden else each for each in training]
+
+
+@dataclass(frozen=True, eq=False)
+class _FoldWork:
+    specimens: Sequence[Specimen]
+    preset: Preset
+    protocol: Protocol
+    dealings: list[dict[str, int]]
+
+    def __call__(self, which: tuple[int, int]) -> Scorer:
+        repeat, fold = which
+        random, seed = self.protocol.random(repeat, fold), self.protocol.fold_seed(repeat, fold)
+        training = training_specimens(
+            self.specimens, self.dealings[repeat], fold, self.protocol.hide_marks, random
+        )
+        fitted = fit(training, self.preset, seed)
+        if not self.preset.on_specks:
+            return Scorer(fitted, MAJORITY)
+        return Scorer(fitted, validate(training, self.preset, fitted, seed).threshold)

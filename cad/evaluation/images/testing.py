@@ -1,0 +1,100 @@
+"""Scoring one test image with the model of its fold, in every repeat."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cad.detection.grouping import report
+from cad.detection.layout import Blocks
+from cad.detection.model import Model
+from cad.evaluation.images.block_tally import Verdicts, flag
+from cad.evaluation.images.outcomes import ImageOutcome, judge
+from cad.evaluation.images.patient_folds import Repeat, Scorer
+from cad.findings import Result
+from cad.marks import Case
+from cad.training.labels import POSITIVE, Labels, label_blocks
+from cad.training.specimens import Measurer
+
+
+class Change(NamedTuple):
+    """A positive block on which the last iteration and the supervised start disagree."""
+
+    image: str
+    x0: int
+    y0: int
+    x1: int
+    y1: int
+    score_start: float
+    score_final: float
+    change: str
+
+
+@dataclass(frozen=True, eq=False)
+class Tested:
+    """One test image. The lists have an entry for each repeat; the rest are the first repeat's."""
+
+    case: Case
+    fingerprint: str
+    mark_warnings: tuple[str, ...]
+    result: Result
+    changes: list[Change]
+    outcomes: list[ImageOutcome]
+    verdicts: list[Verdicts]
+
+
+@dataclass(frozen=True, eq=False)
+class Tester:
+    """Tests a case. Workers call it."""
+
+    repeats: Sequence[Repeat]
+
+    def __call__(self, case: Case) -> Tested:
+        specimen = Measurer(self.repeats[0].scorers[0].layout.settings)(case)
+        case, results, changes, outcomes, verdicts = specimen.case, [], [], [], []
+        for number, repeat in enumerate(self.repeats):
+            fold = repeat.fold_of[case.patient]
+            scorer = repeat.scorers[fold]
+            blocks = scorer.layout.blocks(specimen.measurement)
+            scores, labels = scorer.staged_scores(blocks), label_blocks(blocks, case)
+            own = next(iter(scores.values()))
+            results.append(report(blocks, own[-1], 0.0, *_identity(scorer, fold)))
+            changes.append(_changes(blocks, labels, own, scorer.threshold))
+            outcomes.append(judge(case, results[-1], scorer.threshold))
+            verdicts.append(Verdicts(number, fold, labels, flag(scores, scorer.threshold)))
+        return Tested(
+            case,
+            specimen.fingerprint,
+            specimen.warnings,
+            results[0],
+            changes[0],
+            outcomes,
+            verdicts,
+        )
+
+
+def _identity(scorer: Scorer, fold: int) -> tuple[str, str]:
+    """Return a name and a digest for results. A fold's model has no file, and so no digest."""
+    if isinstance(scorer.source, Model):
+        return scorer.source.name, scorer.source.sha256
+    return f"fold {fold + 1}", ""
+
+
+def _changes(
+    blocks: Blocks, labels: Labels, scores: NDArray[np.float64], threshold: float
+) -> list[Change]:
+    start, final = scores[0], scores[-1]
+    changed = (labels == POSITIVE) & ((start >= threshold) != (final >= threshold))
+    return [
+        Change(
+            blocks.frame.name, x0, y0, x1, y1, before, after, "gained" if after > before else "lost"
+        )
+        for (x0, y0, x1, y1), before, after in zip(
+            blocks.boxes[changed].tolist(),
+            start[changed].tolist(),
+            final[changed].tolist(),
+            strict=True,
+        )
+    ]

@@ -1,0 +1,1 @@
+"""Comparing learners on a table: the ``trials``, their ``summary``, and ``paired_tests``."""

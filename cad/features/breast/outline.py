@@ -1,0 +1,174 @@
+"""Finding the breast: not the background, film labels or borders."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from cad.errors import ImageError
+from cad.features.breast.pose import Pose, choose_pose
+from cad.mammogram import Mammogram, Pixels
+
+_CELL_MM = 1.0  # fine enough for an outline, and coarse enough to cost nothing
+_SAMPLES_PER_CELL = 4  # along each side: averaging 16 pixels quiets the noise
+_MIN_CELLS = 8
+
+# Levels are shares of the range from the image's darkest cells to its brightest.
+_DARK = 0.3  # background, even fogged film, stays below this
+_FLAT = 0.015  # and varies less than this within 3 mm, which tissue does not
+_ABOVE_BACKGROUND = 0.05
+_WHITE = 0.85  # clear film: labels and unexposed borders
+_MIN_BACKGROUND_SHARE = 0.01  # with less, the breast fills the frame
+_MIN_FILM_BASE_SHARE = 0.04  # with less, the only background is the padding
+_NECK_MM = 9  # tape, lettering and the film's edge are thinner than this
+
+
+@dataclass(frozen=True, eq=False)
+class Breast:
+    """Where the breast lies in an image.
+
+    Attributes:
+        pose: The turn that puts the chest wall on the left.
+        posed_mask: Cells of about 1 mm that span the whole posed image.
+        dark: The level of the darkest tissue, in the image's own values.
+        bright: The level of the brightest, calcium aside.
+    """
+
+    pose: Pose
+    posed_mask: NDArray[np.bool_]
+    dark: float
+    bright: float
+
+    @property
+    def mask(self) -> NDArray[np.bool_]:
+        """Cells of about 1 mm that span the whole stored image."""
+        return np.ascontiguousarray(self.pose.undo(self.posed_mask))
+
+    def contains(self, x: ArrayLike, y: ArrayLike) -> NDArray[np.bool_]:
+        """Tell which points of the stored grid lie in the breast."""
+        return self.contains_posed(*self.pose.from_stored(x, y))
+
+    def contains_posed(self, x: ArrayLike, y: ArrayLike) -> NDArray[np.bool_]:
+        """Tell which points of the posed grid lie in the breast."""
+        (height, width), (rows, columns) = self.pose.shape, self.posed_mask.shape
+        column = np.floor(np.add(x, 0.5) * columns / width).astype(int)
+        row = np.floor(np.add(y, 0.5) * rows / height).astype(int)
+        within = (column >= 0) & (column < columns) & (row >= 0) & (row < rows)
+        cells = self.posed_mask[np.clip(row, 0, rows - 1), np.clip(column, 0, columns - 1)]
+        return np.asarray(within & cells)
+
+    def posed_bounds(self) -> tuple[int, int, int, int]:
+        """Return the posed pixel box (x0, y0, x1, y1) around the breast."""
+        (height, width), (rows, columns) = self.pose.shape, self.posed_mask.shape
+        x, y, w, h = cv2.boundingRect(self.posed_mask.astype(np.uint8))
+        return (
+            x * width // columns,
+            y * height // rows,
+            (x + w) * width // columns,
+            (y + h) * height // rows,
+        )
+
+
+def find_breast(image: Mammogram) -> Breast:
+    """Outline the breast and choose its pose. The offset and gain of the pixels play no part."""
+    cells = _reduce(image)
+    darkest, brightest = np.percentile(cells, [0.5, 99])
+    if brightest <= darkest:
+        darkest, brightest = cells.min(), cells.max()
+    if brightest <= darkest:
+        raise _no_breast(image)
+    level = ((cells - darkest) / (brightest - darkest)).astype(np.float32)
+    mask = _outline(level)
+    if not mask.any():
+        raise _no_breast(image)
+    pose = choose_pose(np.where(mask, 1 + level, 0).astype(np.float32), image.width, image.height)
+    dark, bright = np.percentile(cells[mask], [1, 99])
+    if bright <= dark:
+        raise _no_breast(image)
+    return Breast(pose, np.ascontiguousarray(pose.apply(mask)), float(dark), float(bright))
+
+
+def _no_breast(image: Mammogram) -> ImageError:
+    return ImageError(
+        f"{image.name}: no breast can be found in it at {image.spacing_mm:.3g} mm a pixel. "
+        "Check that it is a mammogram; if so, give the true spacing (--spacing), "
+        "or --invert for a negative."
+    )
+
+
+def _reduce(image: Mammogram) -> NDArray[np.float64]:
+    """Return the mean level of each cell, sampled so that a mirrored image gives the mirror."""
+    rows, columns = (round(side * image.spacing_mm / _CELL_MM) for side in image.pixels.shape)
+    if min(rows, columns) < _MIN_CELLS:
+        raise _no_breast(image)
+    samples: Pixels = image.pixels[_symmetric_samples(image.height, rows)]
+    samples = samples[:, _symmetric_samples(image.width, columns)]
+    cells = samples.reshape(rows, _SAMPLES_PER_CELL, columns, _SAMPLES_PER_CELL)
+    sums = cells.sum(axis=1, dtype=np.uint32).sum(axis=2)
+    return np.asarray(sums / _SAMPLES_PER_CELL**2)
+
+
+def _symmetric_samples(length: int, cells: int) -> NDArray[np.intp]:
+    count = cells * _SAMPLES_PER_CELL
+    first_half = ((np.arange(count // 2) + 0.5) * length / count).astype(np.intp)
+    return np.concatenate([first_half, length - 1 - first_half[::-1]])
+
+
+def _outline(level: NDArray[np.float32]) -> NDArray[np.bool_]:
+    tissue = (level > _tissue_level(level)) & ~_white_border(level)
+    tissue &= ~_labels(level, tissue)
+    # Growing the opened shape back a little restores the corners at the chest wall.
+    body = _largest(_morph(tissue, cv2.MORPH_OPEN, _NECK_MM))
+    return _without_holes(_morph(body, cv2.MORPH_DILATE, 3) & tissue)
+
+
+def _tissue_level(level: NDArray[np.float32]) -> float:
+    """Return the level above which a cell is not background."""
+    spread = cv2.morphologyEx(level, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    background = level[(level < _DARK) & (spread < _FLAT)]
+    if background.size < _MIN_BACKGROUND_SHARE * level.size:
+        return -np.inf
+    film_base = background[background > 0]  # a scanned film lies on padding that is darker still
+    if film_base.size < _MIN_FILM_BASE_SHARE * level.size:
+        return _ABOVE_BACKGROUND / 2
+    return float(np.percentile(film_base, 75)) + _ABOVE_BACKGROUND
+
+
+def _white_border(level: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """Return the rows and columns that are white from end to end, and their blurred rims."""
+    white = level > _WHITE
+    flat_rows, flat_columns = (
+        (white.mean(axis) > 0.95) & (np.subtract(*np.percentile(level, [80, 20], axis)) < _FLAT * 2)
+        for axis in (1, 0)
+    )
+    return _morph(flat_rows[:, None] | flat_columns[None, :], cv2.MORPH_DILATE, 3)
+
+
+def _labels(level: NDArray[np.float32], tissue: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Return white patches that stand apart from the breast, even if its faint rim meets them."""
+    solid = _morph(tissue & (level > _DARK), cv2.MORPH_OPEN, 3)
+    count, parts = cv2.connectedComponents(solid.astype(np.uint8), connectivity=4)
+    area = np.bincount(parts[solid], minlength=count)
+    white_area = np.bincount(parts[solid & (level > _WHITE)], minlength=count)
+    is_label = white_area > area / 2
+    is_label[np.argmax(area - white_area / 2)] = False
+    return _morph(is_label[np.asarray(parts, np.intp)], cv2.MORPH_DILATE, 5)
+
+
+def _morph(mask: NDArray[np.bool_], operation: int, diameter: int) -> NDArray[np.bool_]:
+    offsets = np.arange(diameter) - diameter // 2
+    disc = np.hypot(offsets[:, None], offsets) <= diameter / 2  # OpenCV's own is not symmetric
+    return np.asarray(cv2.morphologyEx(mask.astype(np.uint8), operation, disc.astype(np.uint8)) > 0)
+
+
+def _largest(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    count, parts = cv2.connectedComponents(mask.astype(np.uint8), connectivity=4)
+    return np.asarray(mask & (parts == np.argmax(np.bincount(parts[mask], minlength=count))))
+
+
+def _without_holes(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    outside: NDArray[Any] = np.pad(~mask, 1, constant_values=True).astype(np.uint8)
+    _, parts = cv2.connectedComponents(outside, connectivity=4)
+    return np.asarray(parts[1:-1, 1:-1] != parts[0, 0])

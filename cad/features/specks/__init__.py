@@ -1,0 +1,9 @@
+"""Finding and measuring every speck that could be calcium.
+
+``bands`` filters the tissue, ``candidates`` picks its peaks, and ``shape`` and ``context`` describe
+each. ``groups`` describes the blocks around the strongest.
+"""
+
+from cad.features.specks.finding import N_SPECK_FEATURES, find_specks
+
+__all__ = ["N_SPECK_FEATURES", "find_specks"]

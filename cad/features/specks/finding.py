@@ -1,0 +1,36 @@
+"""Every speck of a breast that could be calcium, with its features."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cad.features.breast.tissue import Tissue
+from cad.features.points import Sites
+from cad.features.specks.bands import split_bands
+from cad.features.specks.candidates import find_candidates
+from cad.features.specks.context import context_features
+from cad.features.specks.shape import shape_features
+
+N_SPECK_FEATURES = 101
+# The columns that also describe a group: its specks' contrast in the middle and coarse bands,
+# their breadth, and the grain around them.
+GROUP_COLUMNS = (4, 7, 9, 88)
+_DEPTH_COLUMN = 81
+
+
+def find_specks(tissue: Tissue) -> Sites:
+    """Return the candidates, the roundest first.
+
+    Features are compressed to a log scale past about twice the noise, so that a dense
+    calcification is only more of the same, and kept in 16 bits, which halves the cache.
+    """
+    specks = find_candidates(split_bands(tissue), tissue.plane.shape)
+    features = np.empty((0, N_SPECK_FEATURES), np.float16)
+    if len(specks.x):
+        columns = np.array([*shape_features(specks), *context_features(specks)], np.float32)
+        features = np.arcsinh(columns.T / 2).astype(np.float16, order="C")
+    return Sites.on(tissue, specks.x, specks.y, features)
+
+
+def depth_mm(specks: Sites) -> NDArray[np.float32]:
+    """Return each speck's distance from the breast's edge, up to a centimetre."""
+    return np.asarray(2 * np.sinh(specks.features[:, _DEPTH_COLUMN].astype(np.float32)))

@@ -1,0 +1,191 @@
+"""The charts of an evaluation: the FROC curve, and the error rates at each iteration."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, NullLocator
+from numpy.typing import ArrayLike
+
+from cad.figures import style
+from cad.figures.charts.journal import COLUMN_MM, PAGE_MM, journal_style, new_figure
+from cad.figures.drawing.surface import shortened
+
+FROC_RANGE = (1 / 16, 4.0)  # false marks an image
+SENSITIVITY_RANGE = (-0.015, 1.015)  # a curve at either end stays clear of the frame
+SENSITIVITY = "Sensitivity (share of clusters found)"
+LEAST_SPAN = 0.1  # of the highest rate in a panel
+RATE_TITLES = {
+    "fnr": "False negative rate\nFN / (FN + TP)",
+    "fpr": "False positive rate\nFP / (FP + TN)",
+    "fdr": "False discovery rate\nFP / (FP + TP)",
+}
+# Colour, marker and line: each learner can be followed in a black-and-white print.
+LOOKS = (
+    (style.BLUE, "o", "-"),
+    (style.VERMILION, "s", "--"),
+    (style.GREEN, "^", "-."),
+    (style.ORANGE, "v", ":"),
+    (style.PURPLE, "D", "--"),
+    (style.SKY, "x", "-."),
+    (style.BLACK, "+", ":"),
+)
+
+
+class FrocPoint(NamedTuple):
+    """The share of clusters found at a rate of false marks, and its 95% interval."""
+
+    false_marks: float
+    sensitivity: float
+    low: float
+    high: float
+
+
+class Rates(NamedTuple):
+    """A row of iterations.csv: a learner's errors on the ``sampled`` or on ``all`` blocks."""
+
+    learner: str
+    blocks: str
+    iteration: int
+    fnr: float
+    fpr: float
+    fdr: float
+    fnr_sd: float
+    fpr_sd: float
+    fdr_sd: float
+    tp: float
+    fn: float
+    fp: float
+    tn: float
+
+
+def froc_figure(
+    points: Sequence[FrocPoint],
+    subject: str,
+    false_marks_on: str,
+    operating: tuple[float, float] | None = None,
+) -> Figure:
+    """Draw the curve as steps, since no threshold gives the values between two points.
+
+    Args:
+        points: The curve.
+        subject: What the legend calls it, such as the number of clusters.
+        false_marks_on: The kind of image that they were counted on.
+        operating: The false marks and sensitivity at the model's own threshold.
+    """
+    left, right = FROC_RANGE
+    if operating and operating[0] > 0:
+        left, right = min(left, operating[0] / 1.3), max(right, operating[0] * 1.3)
+    rate, sensitivity, low, high = np.array(sorted(points), float).T
+    with journal_style():
+        figure = new_figure(COLUMN_MM, 70)
+        axes = _rate_axes(figure.add_subplot(), false_marks_on, left, right)
+        axes.set(ylim=SENSITIVITY_RANGE, ylabel=SENSITIVITY)
+        axes.step(rate, sensitivity, where="post", color=style.BLUE, label=subject, zorder=3)
+        _draw_band(axes, rate, low, high, style.BLUE)
+        if operating:
+            _mark_operating_point(axes, *operating, left)
+        axes.legend(loc="best")
+    return figure
+
+
+def contrast_figure(
+    rows: Sequence[Sequence[float | None]], names: Sequence[str], false_marks_on: str
+) -> Figure:
+    """Draw two FROC curves beside their difference.
+
+    Each row is a rate, the sensitivities of A and B, their difference, and its interval.
+    """
+    rate, a, b, difference, low, high = np.array(rows, float).T
+    labels = [f"{side}: {shortened(name, 10, 160)}" for side, name in zip("AB", names, strict=True)]
+    with journal_style():
+        figure = new_figure(PAGE_MM, 70)
+        both, gain = (
+            _rate_axes(axes, false_marks_on, *FROC_RANGE) for axes in figure.subplots(1, 2)
+        )
+        both.step(rate, a, "--", where="post", color=style.VERMILION, label=labels[0], zorder=3)
+        both.step(rate, b, where="post", color=style.BLUE, label=labels[1])
+        both.set(ylim=SENSITIVITY_RANGE, ylabel=SENSITIVITY, title="(a) Both curves")
+        both.legend(loc="best")
+
+        gain.axhline(0, color=style.DARK_GREY, linewidth=0.6)
+        gain.step(rate, difference, where="post", color=style.BLACK, label="B minus A")
+        _draw_band(gain, rate, low, high, style.DARK_GREY)
+        reach = 1.35 * max(0.1, -low.min(), high.max())  # leaves room for the legend
+        gain.set(ylim=(-reach, reach), ylabel="Difference in sensitivity", title="(b) Paired")
+        gain.legend(loc="lower right", ncols=2)
+    return figure
+
+
+def _rate_axes(axes: Axes, false_marks_on: str, left: float, right: float) -> Axes:
+    """Lay false marks along a scale that doubles."""
+    axes.set(xscale="log", xlim=(left, right), xlabel=f"False marks per {false_marks_on} image")
+    powers = range(int(np.ceil(np.log2(left))), int(np.floor(np.log2(right))) + 1)
+    ticks = [2.0**power for power in powers[:: 1 + len(powers) // 10]]
+    axes.set_xticks(ticks, [f"{tick:g}" if tick >= 1 else f"1/{1 / tick:g}" for tick in ticks])
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.grid()
+    return axes
+
+
+def _draw_band(axes: Axes, rate: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str) -> None:
+    band = axes.fill_between(rate, low, high, step="post", label="95% interval")
+    band.set(color=colour, alpha=0.16, linewidth=0)
+
+
+def _mark_operating_point(axes: Axes, rate: float, sensitivity: float, left: float) -> None:
+    label = "At the threshold" if rate else "At the threshold: no false marks"
+    (dot,) = axes.plot(rate or left, sensitivity, "o" if rate else "<", label=label)
+    dot.set(color=style.VERMILION, markersize=4.5, clip_on=False, zorder=4)
+
+
+def learner_title(name: str) -> str:
+    """Return what a figure calls a learner."""
+    from cad.training.learners import LEARNERS  # scikit-learn is slow to import
+
+    return LEARNERS[name].title if name in LEARNERS else name
+
+
+def iterations_figure(rows: Sequence[Rates], titles: Mapping[str, str]) -> Figure:
+    """Draw each rate against the iteration, naming the learners by their ``titles``."""
+    last = max(row.iteration for row in rows)
+    learners = list(dict.fromkeys(row.learner for row in rows))
+    with journal_style():
+        figure = new_figure(PAGE_MM, 68)
+        for letter, (rate, title) in zip("abc", RATE_TITLES.items(), strict=True):
+            axes = figure.add_subplot(1, 3, len(figure.axes) + 1, xlabel="Iteration")
+            for number, learner in enumerate(learners):
+                own = [
+                    (row.iteration, getattr(row, rate)) for row in rows if row.learner == learner
+                ]
+                _draw_learner(axes, sorted(own), last, number, titles.get(learner, learner))
+            axes.set_title(f"({letter}) {title}")
+            axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+            _limit_rates(axes)
+            axes.grid(axis="y")
+        lines = figure.axes[0].get_lines()
+        columns = len(lines) if len(lines) <= 5 else 4
+        figure.legend(handles=lines, loc="outside lower center", ncols=columns, handlelength=3)
+    return figure
+
+
+def _draw_learner(
+    axes: Axes, steps: Sequence[tuple[int, float]], last: int, number: int, title: str
+) -> None:
+    """Draw one learner, the first on top. One that stopped early goes on level, unmarked."""
+    colour, marker, dashes = LOOKS[number % len(LOOKS)]
+    x, y = np.array([*steps, (last, steps[-1][1])]).T
+    (line,) = axes.plot(x, y, dashes, color=colour, label=title, zorder=2 if number else 3)
+    line.set(marker=marker, markevery=slice(len(steps)), linewidth=0.9 if number else 1.5)
+    line.set_markerfacecolor(style.WHITE if number else colour)
+
+
+def _limit_rates(axes: Axes) -> None:
+    """Blow up no trifling difference, and show no rate that cannot be beyond a small margin."""
+    low, high = axes.get_ylim()
+    lacking = max(0.0, LEAST_SPAN * high - (high - low))
+    low, high = low - lacking / 2, high + lacking / 2
+    margin = 0.03 * (high - low)
+    axes.set_ylim(max(low, -margin), min(high, 1 + margin))

@@ -1,0 +1,1 @@
+"""What a reader drew. ``regions`` turns masks, outlines and single calcifications into clusters."""

@@ -1,0 +1,64 @@
+"""Walking a folder, and telling its images from its other files."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from cad.errors import DatasetError
+from cad.io.images.formats import first_bytes, image_format
+from cad.io.names import IMAGE_SUFFIXES
+
+_OUR_RESULTS = (".overlay.png", ".info.png", ".sr.dcm", ".pr.dcm")
+_CHART_TWINS = (".svg", ".pdf")  # we save each chart in all three; nobody so saves a mammogram
+_NEVER_IMAGES = (".csv", ".html", ".json", ".md", ".txt", ".xml")  # not worth opening
+_SYSTEM_NAMES = ("dicomdir", "thumbs.db", "__macosx", "__pycache__")
+
+
+def children(folder: Path) -> list[Path]:
+    """Return what a folder holds, in the order of the names."""
+    try:
+        return sorted(folder.iterdir(), key=lambda child: child.name)
+    except OSError as error:
+        raise DatasetError(
+            f"{folder}: cannot be listed ({error.strerror}). Check its permissions."
+        ) from error
+
+
+def is_hidden(path: Path) -> bool:
+    """Tell whether a file or folder belongs to the system, not to the user."""
+    return path.name.startswith(".") or path.name.lower() in _SYSTEM_NAMES
+
+
+def is_image(path: Path) -> bool:
+    """Tell whether a file is meant as an image, by its name or else by its content.
+
+    A broken file with an image's name counts, so that it is reported rather than passed over.
+    """
+    name = path.name.lower()
+    if is_hidden(path) or name.endswith(_OUR_RESULTS + _NEVER_IMAGES):
+        return False
+    if path.suffix == ".png" and all(map(os.path.exists, map(path.with_suffix, _CHART_TWINS))):
+        return False
+    if path.suffix.lower() in IMAGE_SUFFIXES:
+        return True
+    try:
+        return path.is_file() and image_format(first_bytes(path)) is not None
+    except OSError:
+        return True
+
+
+def files_below(folder: Path) -> Iterator[Path]:
+    """Yield every file below a folder. Links are followed, to each folder once."""
+    pending, seen = [folder], set()
+    while pending:
+        current = pending.pop()
+        if (real := current.resolve()) not in seen:
+            seen.add(real)
+            held = {child: child.is_dir() for child in children(current)}
+            yield from (child for child, is_dir in held.items() if not is_dir)
+            pending += [child for child in reversed(held) if held[child] and not is_hidden(child)]
+
+
+def images_below(folder: Path) -> list[Path]:
+    """Return every image below a folder."""
+    return [path for path in files_below(folder) if is_image(path)]

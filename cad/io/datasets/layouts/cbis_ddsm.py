@@ -1,0 +1,111 @@
+"""CBIS-DDSM (Lee et al. 2017): ``calc_case_description_*.csv`` above the downloaded folders.
+
+Of a path in the table, only the first folder, or else the series, is as downloaded. The mask and
+the crop of a lesion lie together, and the table often has them the wrong way round.
+"""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from cad.errors import DatasetError, ImageError
+from cad.io.annotations.regions import MaskFile
+from cad.io.datasets.folders import images_below
+from cad.io.datasets.listing import Entry, Label, Listing
+from cad.io.delimited import read_sheet
+from cad.io.images import read_header, read_mask
+from cad.io.images.header import Header
+from cad.io.images.levels import sample
+
+NAME = "CBIS-DDSM"
+
+_TABLE = re.compile(r"calc_case_description_.*\.csv", re.IGNORECASE)
+_IMAGE, _CROP, _MASK = "image_file_path", "cropped_image_file_path", "roi_mask_file_path"
+_RENAMED = {"breast_density": "density"}
+_SPACING_MM = 0.046  # the films were scanned at 0.042 to 0.05 mm, and the files do not say which
+_LEAST_FILM_PX = 3_000  # a shorter image is a reduced copy
+_SHAPE_TOLERANCE = 0.02  # between the proportions of a mask and of its image
+_MOST_GREY = 0.02  # of a mask's pixels, along edges that were blurred
+
+_Files = Mapping[str, list[Path]]
+
+
+def is_source(path: Path) -> bool:
+    """Tell whether this is a table of calcifications. Those of masses are not read."""
+    return bool(_TABLE.fullmatch(path.name))
+
+
+def read(table: Path) -> Listing:
+    """List the table's films that were downloaded. Each row is one mark."""
+    sheet = read_sheet(table, required=["patient_id", _IMAGE, _CROP, _MASK])
+    listing = Listing(NAME, table.parent)
+    files = defaultdict(list)
+    for path in images_below(table.parent):
+        for folder in path.relative_to(table.parent).parts[:-1]:
+            files[folder].append(path)
+    absent, maskless = [], []
+    for number, record in sheet.records():
+        if films := _files_of(record[_IMAGE], files):
+            with listing.noting_problems():
+                entry = _entry(films[0], record, files, f"{table}, row {number}")
+                listing.entries.append(entry)
+                maskless += [f"row {number}"] if entry.label is Label.UNMARKED else []
+        else:
+            absent.append(record[_IMAGE].partition("/")[0])
+    listing.warn(f"{table}: films that are not there are left out", absent)
+    listing.warn(f"{table}: lesions with no mask that fits their film are left unmarked", maskless)
+    if any(entry.spacing_mm for entry in listing.entries):
+        listing.warnings.append(
+            f"CBIS-DDSM does not say whether a film's pixels are 0.042 or up to 0.05 mm; "
+            f"{_SPACING_MM} mm is used."
+        )
+    return listing
+
+
+def _files_of(cell: str, files: _Files) -> list[Path]:
+    folders = cell.replace("\\", "/").split("/")[:-1] or [""]
+    return files.get(folders[0]) or files.get(folders[-1], [])
+
+
+def _entry(film: Path, record: Mapping[str, str], files: _Files, where: str) -> Entry:
+    if not record["patient_id"]:
+        raise DatasetError(f"{where}, column patient_id: is empty. Download the table again.")
+    extra = {
+        _RENAMED.get(key, key): cell
+        for key, cell in record.items()
+        if cell and key not in ("patient_id", _IMAGE, _CROP, _MASK)
+    }
+    if "pathology" in extra:  # BENIGN_WITHOUT_CALLBACK is benign
+        extra["pathology"] = extra["pathology"].partition("_")[0].lower()
+    entry = Entry(film, where, patient=record["patient_id"], extra=extra)
+    try:
+        header = read_header(film)
+    except ImageError:
+        return entry  # reported when the image is joined with its marks
+    if not header.spacing and max(header.width, header.height) >= _LEAST_FILM_PX:
+        entry = replace(entry, spacing_mm=_SPACING_MM)
+    candidates = dict.fromkeys(_files_of(record[_MASK], files) + _files_of(record[_CROP], files))
+    for path in candidates:
+        if _has_proportions(read_header(path), header) and _is_black_and_white(path):
+            mask = MaskFile(path, one_mark=True, stretch=True)
+            return replace(entry, label=Label.CLUSTER, region=mask)
+    return replace(entry, label=Label.UNMARKED)
+
+
+def _has_proportions(mask: Header, film: Header) -> bool:
+    return math.isclose(
+        mask.width * film.height, film.width * mask.height, rel_tol=_SHAPE_TOLERANCE
+    )
+
+
+def _is_black_and_white(path: Path) -> bool:
+    pixels = read_mask(path)
+    shades = sample(pixels) / max(float(pixels.max()), 1)
+    return bool(
+        pixels.any() and shades.mean() < 0.5 and np.mean(abs(shades - 0.5) < 0.45) < _MOST_GREY
+    )

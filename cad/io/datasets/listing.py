@@ -1,0 +1,82 @@
+"""What a layout says about its images, before the images are looked at."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from enum import Enum
+from pathlib import Path
+
+from cad.errors import CadError, DatasetError
+from cad.io.annotations.regions import MaskFile
+from cad.io.delimited import parse_number
+from cad.marks import Region
+
+_EXAMPLES = 3
+
+
+class Label(Enum):
+    """What a row says of its region, or of its whole image."""
+
+    CLUSTER = "cluster"
+    CLEAR = "clear"
+    NORMAL = "normal"
+    UNMARKED = "unmarked"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One statement about one image. With no label, it says only that the image is there.
+
+    Attributes:
+        path: Where the image is.
+        where: The file and row that make the statement, for messages.
+        size: The (width, height) that the region was drawn at, if the layout tells.
+    """
+
+    path: Path
+    where: str = ""
+    label: Label | None = None
+    region: Region | MaskFile | None = None
+    patient: str = ""
+    spacing_mm: float | None = None
+    extra: Mapping[str, str] = field(default_factory=dict)
+    size: tuple[int, int] | None = None
+
+
+@dataclass
+class Listing:
+    """The entries of one data set, and what was wrong with the others."""
+
+    layout: str
+    root: Path
+    entries: list[Entry] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @contextmanager
+    def noting_problems(self) -> Iterator[None]:
+        """Keep an error for later, so that the user sees all of them at once."""
+        try:
+            yield
+        except CadError as error:
+            self.problems.append(str(error))
+
+    def warn(self, what: str, names: Sequence[str]) -> None:
+        """Give one warning for all the names, if there are any."""
+        self.warnings += warning_about(what, names)
+
+
+def warning_about(what: str, names: Sequence[str]) -> list[str]:
+    """Return one warning with the first few names, or none if there are no names."""
+    names = list(dict.fromkeys(names))
+    more = f" and {len(names) - _EXAMPLES:,} more" if len(names) > _EXAMPLES else ""
+    return [f"{what}: {', '.join(names[:_EXAMPLES])}{more}."] if names else []
+
+
+def number_in(record: Mapping[str, str], column: str, where: str) -> float:
+    """Return the number in a cell, or raise an error that names the row and column."""
+    cell = record.get(column, "")
+    if (number := parse_number(cell)) is None:
+        found = f"{cell!r} is not a number" if cell else "is empty"
+        raise DatasetError(f"{where}, column {column}: {found}. Write one such as 120 or 0.07.")
+    return number

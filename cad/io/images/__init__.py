@@ -1,0 +1,9 @@
+"""One image from a file, an array or a DICOM data set.
+
+``header`` and ``spacing`` hold what a file says before it is decoded. pydicom is imported only when
+a DICOM file is met.
+"""
+
+from cad.io.images.reading import Source, read_case, read_header, read_mammogram, read_mask
+
+__all__ = ["Source", "read_case", "read_header", "read_mammogram", "read_mask"]

@@ -1,0 +1,8 @@
+"""What detection writes: one image's JSON file.
+
+``csv_files`` has the tables of a whole run, and ``dicom_export`` the objects for a viewer.
+"""
+
+from cad.io.results.json_file import SavedResult, read_result, write_result
+
+__all__ = ["SavedResult", "read_result", "write_result"]

@@ -1,0 +1,130 @@
+"""The presentation state: numbered boxes over the image, windowed and with calcium bright."""
+
+from copy import deepcopy
+
+import highdicom
+import numpy as np
+from highdicom import pr
+from highdicom.color import CIELabColor
+from pydicom import Dataset
+from pydicom.pixels.processing import apply_modality_lut
+
+from cad.findings import NOTICE, Result
+from cad.io.images.dicom import tags
+from cad.io.images.dicom.pixels import read_stored
+from cad.io.images.dicom.polarity import inverting_tags, is_linear, rises_with_beam
+from cad.io.results.dicom_export import NotReferableError
+from cad.io.results.dicom_export.reference import laterality, new_series
+from cad.io.results.dicom_export.report import outline
+
+SERIES_NUMBER = 9002
+
+_YELLOW = CIELabColor(89.0, -11.0, 76.0)
+_LABEL_MM = (24.0, 4.0)  # wide and high; viewers fit their text to it
+_NOTICE_BOX = (0.3, 0.005, 0.7, 0.03)  # shares of the display, so it stays in view when zoomed
+_WINDOW_STEP_PX = 8  # every eighth row and column is plenty for a histogram
+_WINDOW_FUNCTIONS = ("SIGMOID", "LINEAR_EXACT")
+
+
+def presentation_state(image: Dataset, source: Dataset, result: Result, invert: bool) -> Dataset:
+    """Return the state for ``source``, of which ``image`` is the ``reference_copy``."""
+    if image.SamplesPerPixel != 1 or "PALETTE" in tags.text(source, "PhotometricInterpretation"):
+        raise NotReferableError(
+            f"{result.image}: is stored in colour, so it has a report but no presentation state. "
+            "Export it in greys."
+        )
+    layer = pr.GraphicLayer("CLUSTERS", order=1, display_color=_YELLOW)
+    boxes = [
+        pr.GraphicObject("POLYLINE", outline(cluster, result), "PIXEL")
+        for cluster in result.clusters
+    ]
+    annotation = pr.GraphicAnnotation(
+        [image], layer, graphic_objects=boxes or None, text_objects=_texts(result)
+    )
+    # A viewer takes polarity from the state alone, and ignores MONOCHROME1 (PS3.4, N.2.1.4).
+    is_negative = rises_with_beam(source) if is_linear(source) else bool(inverting_tags(source))
+    state = pr.GrayscaleSoftcopyPresentationState(
+        referenced_images=[image],
+        content_label="CAD_CLUSTERS",
+        content_description=NOTICE,
+        graphic_layers=[layer],
+        graphic_annotations=[annotation],
+        presentation_lut_transformation=highdicom.PresentationLUTTransformation(
+            presentation_lut_shape="INVERSE" if is_negative != invert else "IDENTITY"
+        ),
+        **new_series(image, SERIES_NUMBER),
+    )
+    state.Laterality = laterality(image)
+    state.update(_modality_transform(source))
+    state.SoftcopyVOILUTSequence = [_window(source)]
+    return state
+
+
+def _texts(result: Result) -> list[pr.TextObject]:
+    notice = NOTICE if result.clusters else f"No clusters found. {NOTICE}"
+    texts = [pr.TextObject(notice, "DISPLAY", bounding_box=_NOTICE_BOX)]
+    width = min(round(_LABEL_MM[0] / result.spacing_mm), result.width)
+    height = min(round(_LABEL_MM[1] / result.spacing_mm), result.height)
+    for number, cluster in enumerate(result.clusters, start=1):
+        x0, y0, _, y1 = cluster.box
+        x = min(max(x0, 0), result.width - width)
+        y = y0 - height if y0 >= height else min(y1, result.height - height)
+        words = f"{number}: {cluster.score:.2f}"
+        texts.append(pr.TextObject(words, "PIXEL", bounding_box=(x, y, x + width, y + height)))
+    return texts
+
+
+def _modality_transform(source: Dataset) -> Dataset:
+    """Return the source's rescale, which the state must repeat for its window to fit."""
+    transform = Dataset()
+    if tables := tags.items(source, "ModalityLUTSequence"):
+        transform.ModalityLUTSequence = deepcopy(tables[:1])
+    elif tags.number(source, "RescaleSlope", 0):
+        transform.RescaleSlope = _decimal(tags.number(source, "RescaleSlope", 1))
+        transform.RescaleIntercept = _decimal(tags.number(source, "RescaleIntercept", 0))
+        transform.RescaleType = tags.text(source, "RescaleType") or "US"
+    return transform
+
+
+def _window(source: Dataset) -> Dataset:
+    """Return the source's first window, else its first table, else one that spans its pixels."""
+    window = Dataset()
+    centres, widths = tags.numbers(source, "WindowCenter"), tags.numbers(source, "WindowWidth")
+    if centres and widths and widths[0] > 1:
+        centre, width = centres[0], widths[0]
+        if (function := tags.text(source, "VOILUTFunction")) in _WINDOW_FUNCTIONS:
+            window.VOILUTFunction = function
+    elif tables := tags.items(source, "VOILUTSequence"):
+        window.VOILUTSequence = [_sixteen_bit(tables[0])]
+        return window
+    else:
+        low, high = _range_in_use(source)
+        centre, width = (low + high) / 2, max(high - low, 2)
+    window.WindowCenter, window.WindowWidth = _decimal(centre), _decimal(width)
+    return window
+
+
+def _sixteen_bit(table: Dataset) -> Dataset:
+    """Return the same curve in 16 bits: a mammogram's table may have 10 to 16, a state's not."""
+    count, first, bits = table.LUTDescriptor
+    data = table.LUTData
+    levels = np.frombuffer(data, "<u2") if isinstance(data, bytes) else np.array(data)
+    stretched = np.rint(np.minimum(levels / (2**bits - 1), 1) * np.iinfo(np.uint16).max)
+    copy = Dataset()
+    copy.add_new("LUTDescriptor", "SS" if first < 0 else "US", [count, first, 16])
+    copy.add_new("LUTData", "OW", stretched.astype("<u2").tobytes())
+    return copy
+
+
+def _range_in_use(source: Dataset) -> tuple[float, float]:
+    """Return the range of the rescaled values, less the background where that is at one end."""
+    stored = read_stored(source)[::_WINDOW_STEP_PX, ::_WINDOW_STEP_PX]
+    unused = max(0, 8 * stored.itemsize - int(tags.number(source, "BitsStored", 64)))
+    values = apply_modality_lut(stored << unused >> unused, _modality_transform(source))
+    between = values[(values > values.min()) & (values < values.max())]
+    low, high = np.percentile(between if between.size else values, [0.01, 99.99])
+    return float(low), float(high)
+
+
+def _decimal(value: float) -> str:
+    return f"{value:.9g}"  # a decimal string holds 16 characters

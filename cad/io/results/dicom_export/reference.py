@@ -1,0 +1,127 @@
+"""The source image as new objects refer to it: a copy of its tags, with the gaps filled."""
+
+import os
+import re
+from contextlib import suppress
+from copy import deepcopy
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from pydicom import Dataset, uid
+from pydicom.valuerep import DA, TM
+
+from cad.errors import ResultsError
+from cad.findings import NOTICE, Result
+from cad.io.images.dicom import tags
+from cad.io.images.dicom.file import open_dicom
+from cad.io.images.formats import Format, first_bytes, image_format
+from cad.io.results.dicom_export import NotReferableError
+
+PRODUCT = "mammo-cad"
+
+_IDENTIFIERS = ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID")
+_PRESENT_IF_EMPTY = ("PatientID", "AccessionNumber", "StudyID")
+_EMPTY_NAME = "^^^^"  # five empty parts; DCMTK rejects a state whose name has no length
+_LAST_GROUP = 0x0040  # past it there is nothing of the patient or study, but the pixels
+_PICTURE_GROUP = 0x0028
+_PICTURE_TAGS_KEPT = ("Rows", "Columns", "SamplesPerPixel")  # the rest is read from the source
+
+
+def open_source(source: str | os.PathLike[str] | Dataset) -> Dataset:
+    """Return the source's tags, if it is DICOM."""
+    if isinstance(source, Dataset):
+        return source
+    path = Path(source)
+    try:
+        if image_format(first_bytes(path)) is not Format.DICOM:
+            raise NotReferableError(
+                f"{path.name}: is not DICOM, so no report or presentation state can refer to it."
+            )
+        return open_dicom(path)
+    except OSError as error:
+        raise ResultsError(f"{path}: cannot be read ({error.strerror or error}).") from error
+
+
+def reference_copy(source: Dataset, result: Result) -> Dataset:
+    """Return what highdicom needs to know of the image. Nothing is made up but the SOP class."""
+    image = Dataset()
+    for tag in sorted(source.keys()):
+        if tag.group <= _LAST_GROUP and tag.group != _PICTURE_GROUP and not tag.is_private:
+            with suppress(Exception):  # pydicom parses on first use, and fails in many ways
+                image.add(deepcopy(source[tag]))
+    for keyword in _PICTURE_TAGS_KEPT:
+        setattr(image, keyword, int(tags.number(source, keyword, 1)))
+    if (image.Columns, image.Rows) != (result.width, result.height):
+        raise ResultsError(
+            f"{result.image}: is {image.Columns} x {image.Rows} pixels, but its result is for "
+            f"{result.width} x {result.height}. Detect on this image again."
+        )
+    _identify(image, getattr(source, "file_meta", Dataset()), result.image)
+    _fill_patient_and_study(image)
+    # highdicom reads the orientation and spacing of any image that it knows for a radiograph.
+    is_described = len(tags.numbers(image, "ImagerPixelSpacing")) == 2
+    is_described &= len(list(filter(None, tags.values(image, "PatientOrientation")))) == 2
+    image.Modality = "MG" if is_described else "OT"
+    if not tags.text(image, "FrameOfReferenceUID"):
+        image.pop("FrameOfReferenceUID", None)
+    return image
+
+
+def laterality(image: Dataset) -> str:
+    """Return L or R, or nothing if the header does not tell."""
+    stated = tags.text(image, "ImageLaterality") or tags.text(image, "Laterality")
+    return stated if stated in ("L", "R") else ""
+
+
+def new_series(image: Dataset, number: int) -> dict[str, Any]:
+    """Return the arguments that make an object the only one of a new series."""
+    return {
+        "series_instance_uid": uid.generate_uid(prefix=None),
+        "sop_instance_uid": uid.generate_uid(prefix=None),
+        "series_number": number,
+        "instance_number": 1,
+        "series_description": f"CAD clusters. {NOTICE}",
+        "manufacturer": PRODUCT,
+        "manufacturer_model_name": PRODUCT,
+        "software_versions": version(PRODUCT),
+        "device_serial_number": "0",
+        "specific_character_set": image.get("SpecificCharacterSet") or None,
+    }
+
+
+def _identify(image: Dataset, meta: Dataset, name: str) -> None:
+    image.SOPInstanceUID = tags.text(image, "SOPInstanceUID") or tags.text(
+        meta, "MediaStorageSOPInstanceUID"
+    )
+    image.SOPClassUID = (
+        tags.text(image, "SOPClassUID")
+        or tags.text(meta, "MediaStorageSOPClassUID")
+        or uid.DigitalMammographyXRayImageStorageForPresentation
+    )
+    lacking = [
+        key for key in _IDENTIFIERS if not re.fullmatch(r"[0-9.]{1,64}", tags.text(image, key))
+    ]
+    if lacking:
+        raise NotReferableError(
+            f"{name}: has no valid {' or '.join(lacking)}, so no report or presentation state "
+            "can refer to it. Use a copy that keeps its UIDs."
+        )
+
+
+def _fill_patient_and_study(image: Dataset) -> None:
+    """Leave empty what is absent, or what an anonymiser replaced with an illegal value."""
+    for keyword in _PRESENT_IF_EMPTY:
+        setattr(image, keyword, image.get(keyword) or "")
+    for keyword, kind in (("PatientBirthDate", DA), ("StudyDate", DA), ("StudyTime", TM)):
+        value = ""
+        with suppress(ValueError):
+            value = str(kind(tags.text(image, keyword)) or "")
+        image.pop(keyword, None)
+        setattr(image, keyword, value)
+    image.PatientName = image.get("PatientName") or _EMPTY_NAME
+    sex = tags.text(image, "PatientSex")
+    image.PatientSex = sex if sex in ("F", "M", "O") else ""
+    is_ascii = all(str(item.value).isascii() for item in image.iterall() if item.VR != "SQ")
+    if not (is_ascii or image.get("SpecificCharacterSet")):
+        image.SpecificCharacterSet = "ISO_IR 192"

@@ -1,0 +1,1 @@
+"""A reader's review. ``committee`` chooses the regions to ask about."""

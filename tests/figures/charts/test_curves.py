@@ -1,0 +1,50 @@
+import matplotlib
+import numpy as np
+
+from cad.figures.charts.curves import FrocPoint, Rates, froc_figure, iterations_figure
+from cad.figures.charts.journal import rendered
+
+POINTS = [FrocPoint(0.25, 0.5, 0.3, 0.7), FrocPoint(1, 0.8, 0.6, 0.9), FrocPoint(4, 0.8, 0.6, 0.9)]
+
+
+def test_the_froc_steps_up_only_at_a_measured_rate_inside_its_band():
+    [axes] = froc_figure(POINTS, "10 clusters", "False marks", None).axes
+    [curve] = axes.get_lines()
+    assert curve.get_path().vertices.tolist() == [
+        [0.25, 0.5],
+        [1, 0.5],
+        [1, 0.8],
+        [4, 0.8],
+        [4, 0.8],
+    ]
+    band = axes.collections[0].get_paths()[0]
+    inside = band.contains_points([(0.5, 0.35), (0.5, 0.75), (2, 0.85), (2, 0.55)])
+    assert inside.tolist() == [True, False, True, False]
+
+
+def test_an_operating_point_beyond_the_usual_rates_stays_in_view():
+    for rate in (0.0, 0.01, 40):
+        [axes] = froc_figure(POINTS, "", "", (rate, 0.5)).axes
+        left, right = axes.get_xlim()
+        assert left <= axes.get_lines()[-1].get_xdata()[0] <= right
+
+
+def test_each_rate_has_a_panel_and_a_supervised_learner_is_a_level_line():
+    rest = [0.0] * 7
+    rows = [
+        Rates("a", "all", 0, 0.4, 0.3, 0.2, *rest),
+        Rates("a", "all", 2, 0.1, 0.25, 0.15, *rest),
+        Rates("b", "all", 0, 0.5, 0.0, np.nan, *rest),
+    ]
+    figure = iterations_figure(rows, {"a": "Co-Forest"})
+    assert [axes.get_lines()[0].get_ydata()[1] for axes in figure.axes] == [0.1, 0.25, 0.15]
+    assert figure.axes[0].get_lines()[1].get_xydata().tolist() == [[0, 0.5], [2, 0.5]]
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == ["Co-Forest", "b"]
+
+
+def test_a_figure_is_the_same_bytes_whatever_the_users_settings():
+    first = [rendered(froc_figure(POINTS, "", "", None), form) for form in ("pdf", "svg")]
+    with matplotlib.rc_context({"font.size": 30, "savefig.bbox": "tight"}):
+        again = [rendered(froc_figure(POINTS, "", "", None), form) for form in ("pdf", "svg")]
+        assert matplotlib.rcParams["font.size"] == 30
+    assert first == again

@@ -1,0 +1,57 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from cad.figures.drawing.elements import draw_scale_bar
+from cad.figures.drawing.surface import RasterSurface
+from cad.figures.drawing.views import View, Viewer
+from cad.marks import Box
+from cad.simulation.phantom import make_phantom
+
+
+@pytest.fixture(scope="module")
+def phantom():
+    return make_phantom(2)
+
+
+def test_a_close_up_keeps_every_pixel_and_clips_no_speck(phantom):
+    cluster = phantom.clusters[0]
+    view = Viewer(phantom.image).close_up(cluster.box, cluster.box.centre, 300)
+    x0, y0, x1, y1 = view.box
+    assert view.grey.shape == (y1 - y0, x1 - x0)
+    for x, y in cluster.specks:
+        row, column = int(y - y0), int(x - x0)
+        around = np.median(view.grey[row - 2 : row + 3, column - 2 : column + 3])
+        assert around < view.grey[row, column] < 255
+
+
+def test_a_subject_too_big_for_its_frame_is_cut_around_its_focus_and_not_reduced(phantom):
+    view = Viewer(phantom.image).close_up(Box(0, 200, 200, 450), (120, 300), 100)
+    assert view.box == (70, 250, 170, 350)
+
+
+def test_a_burned_in_label_appears_in_no_view(phantom):
+    skin = int(np.flatnonzero(phantom.breast[60])[-1])
+    pixels = phantom.image.pixels.copy()
+    pixels[40:80, skin + 35 : skin + 135][:, np.arange(100) % 10 < 5] = 4095
+    clean, labelled = Viewer(phantom.image), Viewer(replace(phantom.image, pixels=pixels))
+    subject = Box(skin - 40, 20, skin + 100, 100)
+    for look in (lambda v: v.whole(350, 600), lambda v: v.close_up(subject, subject.centre, 300)):
+        view = look(labelled)
+        x, y = view.place(np.array([skin + 35.0, 80.0]), Box(0, 0, *view.grey.shape[::-1]))
+        assert view.grey[: int(y), int(x) :].size > 1000
+        assert not view.grey[: int(y), int(x) :].any()
+        assert view.grey.mean() == pytest.approx(look(clean).grey.mean(), rel=0.1)
+
+
+def test_a_mark_in_the_air_gives_a_black_close_up(phantom):
+    assert not Viewer(phantom.image).close_up(Box(300, 0, 340, 40), (320, 20), 300).grey.any()
+
+
+def test_the_scale_bar_is_as_long_as_it_says():
+    # 200 pixels of 0.1 mm fill 600, so 5 mm is 150.
+    view = View(np.zeros((200, 200), np.uint8), Box(0, 0, 200, 200), 0.1)
+    surface = RasterSurface(600, 600, "black")
+    draw_scale_bar(surface, view, Box(0, 0, 600, 600))
+    assert (np.asarray(surface.image)[593, :, 0] == 255).sum() == 150

@@ -1,0 +1,68 @@
+from cad.io.datasets.discovery import discover
+from tests.io.pictures import save_dicom, save_raster
+
+
+def stems(found):
+    return [each.stem for each in found.inputs]
+
+
+def test_a_folder_gives_its_images_and_counts_the_rest(tmp_path):
+    for name in ("a.DCM", "study/1.2.840.7", "DICOMDIR", "a.sr.dcm", "a.pr.dcm", "._a.DCM"):
+        save_dicom(tmp_path / name)
+    for name in ("a.png", "a.overlay.png", "out/froc.png"):
+        save_raster(tmp_path / name)
+    for name in (".DS_Store", "notes.txt", "README", "a.json", "clusters.csv", "broken.dcm"):
+        (tmp_path / name).write_text("words")
+
+    found = discover([tmp_path], exclude=[tmp_path / "out"])
+
+    assert stems(found) == ["a.DCM", "a.png", "broken", "study/1.2.840.7"]
+    assert (found.passed_over, found.problems) == (11, [])
+
+
+def test_the_results_of_an_earlier_run_are_passed_over(tmp_path):
+    for name in ("a.png", "old/froc.png"):
+        save_raster(tmp_path / name)
+    for name in ("a.pdf", "old/froc.pdf", "old/froc.svg"):
+        (tmp_path / name).touch()
+
+    found = discover([tmp_path])
+
+    assert (stems(found), found.passed_over) == (["a"], 4)
+
+
+def test_two_inputs_never_share_a_stem_and_one_named_twice_is_done_once(tmp_path):
+    left, right = save_dicom(tmp_path / "left/cc.dcm"), save_dicom(tmp_path / "right/cc.dcm")
+
+    assert stems(discover([left, right, left, left.parent])) == ["left/cc", "right/cc"]
+
+
+def test_a_data_set_in_a_folder_brings_its_spacing_and_marks(tmp_path):
+    save_raster(tmp_path / "set/a.png")
+    (tmp_path / "set/marks.csv").write_text("image,spacing_mm,x,y,radius\na.png,0.2,5,6,7")
+
+    ((case, stem),) = discover([tmp_path]).inputs
+
+    assert (stem, case.spacing_mm, len(case.clusters)) == ("set/a", 0.2, 1)
+
+
+def test_a_bad_row_or_a_missing_image_does_not_stop_the_rest(tmp_path):
+    save_raster(tmp_path / "a.png")
+    (tmp_path / "marks.csv").write_text("image,label\na.png,normal\ngone.png,normal\nb.png,what")
+
+    found = discover([tmp_path / "marks.csv", tmp_path / "absent.dcm"])
+
+    assert stems(found) == ["a", "gone", "absent"]
+    (problem,) = found.problems
+    assert "row 4, column label" in problem
+
+
+def test_a_folder_with_no_images_is_a_problem(tmp_path):
+    assert "has no images" in discover([tmp_path]).problems[0]
+
+
+def test_a_link_back_to_a_folder_is_followed_once(tmp_path):
+    save_raster(tmp_path / "a.png")
+    (tmp_path / "loop").symlink_to(tmp_path)
+
+    assert stems(discover([tmp_path])) == ["a"]

@@ -1,0 +1,223 @@
+"""The objects are read back with pydicom, and judged by dicom3tools and DCMTK where installed."""
+
+import shutil
+import subprocess
+from copy import deepcopy
+
+import numpy as np
+import pydicom
+import pytest
+from PIL import Image
+
+from cad.errors import ResultsError, SettingsError
+from cad.findings import NOTICE, Cluster, Result
+from cad.io.results import dicom_export
+from cad.io.results.dicom_export import NotReferableError, write_dicom_objects
+
+pytest.importorskip("highdicom")
+
+CLUSTERS = (
+    Cluster(235.0, 1247.0, (199, 1203, 270, 1291), 0.93, 8.8),
+    Cluster(1020.0, 10.0, (1000, -20, 1070, 30), 0.61, 5.0),  # past two edges
+)
+TISSUE, AIR = (1000, 400), (200, 900)  # rows and columns of the first sample
+
+
+def as_is(dataset):
+    pass
+
+
+def monochrome1(dataset):
+    dataset.PixelData = (4095 - dataset.pixel_array).tobytes()
+    dataset.PhotometricInterpretation, dataset.PresentationLUTShape = "MONOCHROME1", "INVERSE"
+    dataset.WindowCenter = 4095 - dataset.WindowCenter
+
+
+def monochrome1_without_a_window(dataset):
+    monochrome1(dataset)
+    del dataset.WindowCenter, dataset.WindowWidth
+
+
+def rescaled(dataset):
+    dataset.RescaleSlope, dataset.RescaleIntercept = 2, -9000
+    dataset.WindowCenter, dataset.WindowWidth = [-5800, 0], [6400, 10]
+
+
+def with_a_table(dataset):
+    del dataset.WindowCenter, dataset.WindowWidth
+    table = pydicom.Dataset()
+    table.add_new("LUTDescriptor", "US", [4096, 0, 12])
+    table.add_new("LUTData", "OW", np.arange(4096, dtype="<u2").tobytes())
+    dataset.VOILUTSequence = [table]
+
+
+def bare(dataset):
+    kept = ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID", "PixelData")
+    for element in list(dataset):
+        if element.tag.group != 0x28 and element.keyword not in kept:
+            del dataset[element.tag]
+
+
+def badly_anonymised(dataset):
+    with pydicom.config.disable_value_validation():
+        dataset.PatientBirthDate = dataset.StudyDate = dataset.StudyTime = "REMOVED"
+    dataset.PatientSex, dataset.PatientOrientation = "U", ""
+
+
+def accented(dataset):
+    dataset.SpecificCharacterSet, dataset.PatientName = "ISO_IR 100", "Synthétique^Zoë"
+
+
+SHOWN = [as_is, monochrome1, monochrome1_without_a_window, rescaled, with_a_table]
+
+
+@pytest.fixture
+def source(sample_data):
+    return pydicom.dcmread(sample_data / "synthetic_01.dcm")
+
+
+def result_of(dataset, clusters=CLUSTERS, spacing_source="ImagerPixelSpacing"):
+    size = dataset.Columns, dataset.Rows
+    return Result("a.dcm", *size, 0.1, spacing_source, "modèle", "0" * 64, 0.5, clusters, ())
+
+
+def export(folder, source, result=None, **options):
+    paths = folder / "a.sr.dcm", folder / "a.pr.dcm"
+    write_dicom_objects(source, result or result_of(source), *paths, **options)
+    return paths
+
+
+def items(dataset, meaning):
+    """Return the content items of a report with this concept name, at any depth."""
+    found = []
+    for item in dataset.get("ContentSequence", []):
+        if [code.CodeMeaning for code in item.get("ConceptNameCodeSequence", [])] == [meaning]:
+            found.append(item)
+        found += items(item, meaning)
+    return found
+
+
+def codes(dataset, meaning):
+    return [item.ConceptCodeSequence[0].CodeValue for item in items(dataset, meaning)]
+
+
+def run(program, *arguments):
+    if not shutil.which(program):
+        pytest.skip(f"{program} is not installed")
+    done = subprocess.run([program, *arguments], capture_output=True, encoding="latin-1")
+    return done.returncode, (done.stdout + done.stderr).splitlines()
+
+
+def assert_valid(report, state):
+    for path in (report, state):
+        status, lines = run("dciodvfy", path)
+        assert (status, [line for line in lines if "Error" in line]) == (0, [])
+    status, lines = run("dsrdump", report)
+    assert (status, [line for line in lines if line.startswith(("E:", "F:"))]) == (0, [])
+    assert "W: Test passed." in run("dcmpschk", state)[1]
+
+
+def test_both_objects_give_back_the_boxes_on_the_source_image(tmp_path, source):
+    report, state = map(pydicom.dcmread, export(tmp_path, source))
+    paths = [
+        [199, 1203, 270, 1203, 270, 1291, 199, 1291, 199, 1203],
+        [1000, 0, 1050, 0, 1050, 30, 1000, 30, 1000, 0],
+    ]
+    regions, annotation = items(report, "Image Region"), state.GraphicAnnotationSequence[0]
+    assert [region.GraphicData for region in regions] == paths
+    assert [graphic.GraphicData for graphic in annotation.GraphicObjectSequence] == paths
+    references = (
+        regions[0].ContentSequence[0].ReferencedSOPSequence[0],
+        state.ReferencedSeriesSequence[0].ReferencedImageSequence[0],
+    )
+    assert {each.ReferencedSOPInstanceUID for each in references} == {source.SOPInstanceUID}
+    texts = [text.UnformattedTextValue for text in annotation.TextObjectSequence]
+    assert texts == [NOTICE, "1: 0.93", "2: 0.61"]
+    scores = [item.MeasuredValueSequence[0].NumericValue for item in items(report, "Score")]
+    assert scores == [0.93, 0.61]
+    assert report.ContentTemplateSequence[0].TemplateIdentifier == "1500"
+
+
+def test_both_objects_join_the_study_and_tell_side_and_orientation(tmp_path, source):
+    accented(source)
+    source.save_as(tmp_path / "a.dcm")
+    report, state = map(pydicom.dcmread, export(tmp_path, tmp_path / "a.dcm", result_of(source)))
+    for made in (report, state):
+        assert made.PatientName == "Synthétique^Zoë"
+        assert made.StudyInstanceUID == source.StudyInstanceUID
+        assert NOTICE in made.SeriesDescription
+    assert state.Laterality == "L"
+    assert set(codes(report, "Laterality")) == {"7771000"}
+    assert items(report, "Patient Orientation Column")[0].TextValue == "FR"
+
+
+@pytest.mark.parametrize(("clusters", "code"), [((), "111241"), (CLUSTERS, "111242")])
+def test_the_summary_says_whether_there_are_findings(tmp_path, source, clusters, code):
+    report, state = export(tmp_path, source, result_of(source, clusters))
+    assert codes(pydicom.dcmread(report), "CAD Processing and Findings Summary") == [code]
+    assert_valid(report, state)
+
+
+def test_a_length_is_reported_only_where_the_spacing_is_known(tmp_path, source):
+    for spacing_source, count in (("ImagerPixelSpacing", 2), ("assumed", 0)):
+        report, _ = export(tmp_path, source, result_of(source, CLUSTERS, spacing_source))
+        assert len(items(pydicom.dcmread(report), "Length")) == count
+
+
+@pytest.mark.parametrize("change", [*SHOWN[1:], bare, badly_anonymised, accented])
+def test_validators_accept_the_objects_and_the_source_is_left_alone(tmp_path, source, change):
+    change(source)
+    before = deepcopy(source)
+    paths = export(tmp_path, source)
+    assert source == before
+    assert_valid(*paths)
+
+
+@pytest.mark.parametrize(
+    "name", ["rsna_monochrome1_sigmoid", "rsna_burned_in_label", "nema_film_lossy_jpeg"]
+)
+def test_validators_accept_the_objects_for_real_files(tmp_path, real_data, name):
+    path = real_data / "scanners" / f"{name}.dcm"
+    assert_valid(*export(tmp_path, path, result_of(pydicom.dcmread(path))))
+
+
+@pytest.mark.parametrize(("change", "invert"), [*((c, False) for c in SHOWN), (monochrome1, True)])
+def test_the_state_shows_bright_tissue_on_black(tmp_path, source, change, invert):
+    change(source)
+    if invert:  # a negative whose tags do not say so
+        source.PhotometricInterpretation, source.PresentationLUTShape = "MONOCHROME2", "IDENTITY"
+    source.save_as(tmp_path / "a.dcm")
+    _, state = export(tmp_path, source, invert=invert)
+    assert run("dcmp2pgm", "-p", state, tmp_path / "a.dcm", tmp_path / "shown.pgm")[0] == 0
+    shown = np.asarray(Image.open(tmp_path / "shown.pgm"))
+    assert shown[AIR] < 5
+    assert 100 < shown[TISSUE] < 250
+
+
+def test_a_source_that_cannot_be_referred_to_is_named_with_the_cause(tmp_path, source, sample_data):
+    with pytest.raises(NotReferableError, match=r"synthetic_03\.png: is not DICOM"):
+        export(tmp_path, sample_data / "synthetic_03.png", result_of(source))
+    del source.StudyInstanceUID
+    with pytest.raises(NotReferableError, match=r"a\.dcm: has no valid StudyInstanceUID"):
+        export(tmp_path, source)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_source_in_colour_still_gets_its_report(tmp_path, source):
+    source.SamplesPerPixel, source.PhotometricInterpretation = 3, "RGB"
+    with pytest.raises(NotReferableError, match="a report but no presentation state"):
+        export(tmp_path, source)
+    assert [path.name for path in tmp_path.iterdir()] == ["a.sr.dcm"]
+
+
+def test_the_result_of_another_image_is_refused(tmp_path, source):
+    result = result_of(source)
+    source.Rows = 900
+    with pytest.raises(ResultsError, match="1050 x 900 pixels, but its result is for 1050 x 1800"):
+        export(tmp_path, source, result)
+
+
+def test_without_highdicom_the_error_names_the_extra(monkeypatch):
+    monkeypatch.setattr(dicom_export, "find_spec", lambda name: None)
+    with pytest.raises(SettingsError, match=r"\[dicom-export\]"):
+        dicom_export.require_highdicom()
