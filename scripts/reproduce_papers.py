@@ -19,7 +19,7 @@ from cad.cli import console
 from cad.evaluation.tables.summary import summarise
 from cad.evaluation.tables.trials import Design, padded, run_trials
 from cad.figures.charts.comparison import bars_figure, curves_figure
-from cad.figures.charts.journal import save_figure
+from cad.figures.charts.publication import save_figure
 from cad.io import read_table
 from cad.io.delimited import write_csv
 from cad.training.learners import LEARNERS, PAPER_CURVES, TREES

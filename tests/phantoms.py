@@ -73,8 +73,8 @@ def write_cohort(folder, rows=COHORT, seeds=None):
 
 
 @cache
-def specimens_of(folder, preset):
-    return gather_pool(read_dataset(folder).cases, QUICK[preset], 0, HERE).specimens
+def measured_cases_of(folder, preset):
+    return gather_pool(read_dataset(folder).cases, QUICK[preset], 0, HERE).measured_cases
 
 
 @pytest.fixture(scope="session")

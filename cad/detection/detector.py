@@ -48,7 +48,7 @@ class Detector:
             "name": self.name,
             "sha256": self.sha256,
             "threshold": self.threshold,
-            "features": asdict(self._model.layout.settings),
+            "features": asdict(self._model.proposer.settings),
         }
         return own | {key: value for key, value in self._model.about.items() if key not in own}
 
@@ -63,6 +63,6 @@ class Detector:
             ImageError: The image is unreadable, or holds no breast.
         """
         threshold = self.threshold if threshold is None else checked_threshold(threshold)
-        layout = self._model.layout
-        blocks = layout.blocks(measure(read_mammogram(image), layout.settings))
+        proposer = self._model.proposer
+        blocks = proposer.blocks(measure(read_mammogram(image), proposer.settings))
         return report(blocks, self._model.score(blocks), threshold, self.name, self.sha256)

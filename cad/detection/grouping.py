@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from cad.detection.layout import Blocks
+from cad.detection.blocks import Blocks
 from cad.features.specks.groups import CLEAR, distances_mm, speck_weight
 from cad.findings import Block, Cluster, PixelBox, Result
 
@@ -56,7 +56,7 @@ def group_blocks(blocks: Blocks, scores: NDArray[np.float64]) -> list[Cluster]:
 
 def _lesions(blocks: Blocks, scores: NDArray[np.float64]) -> Iterator[Indices]:
     """Grow each lesion from the best free block, through linked blocks that score near it."""
-    places = blocks.sites.posed_mm
+    places = blocks.measured_points.posed_mm
     on_grid = blocks.strength is None
     link_mm = _GRID_LINK * blocks.side_mm if on_grid else _LINK_MM
     free = scores > 0
@@ -77,17 +77,17 @@ def _lesions(blocks: Blocks, scores: NDArray[np.float64]) -> Iterator[Indices]:
 
 def _from_grid(blocks: Blocks, members: Indices, scores: NDArray[np.float64]) -> Cluster:
     best = members[scores[members] == scores[members[0]]]
-    places = blocks.sites.posed_mm[best]
+    places = blocks.measured_points.posed_mm[best]
     middle = best[np.argmin(distances_mm(places.mean(axis=0, keepdims=True), places))]
     boxes = blocks.boxes[members]
     box = np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
-    return _cluster(blocks, blocks.sites.points[middle], box, scores[members[0]])
+    return _cluster(blocks, blocks.measured_points.points[middle], box, scores[members[0]])
 
 
 def _from_specks(blocks: Blocks, members: Indices, scores: NDArray[np.float64]) -> Cluster:
     assert blocks.strength is not None
-    strength, points = blocks.strength[members], blocks.sites.points[members]
-    places = blocks.sites.posed_mm[members]
+    strength, points = blocks.strength[members], blocks.measured_points.points[members]
+    places = blocks.measured_points.posed_mm[members]
     # The point is the centre of the densest part: the middle of a curved lesion can lie outside it.
     pull = np.exp(-0.5 * (distances_mm(places, places) / _FOCUS_MM) ** 2.0, dtype=np.float64)
     pull *= speck_weight(strength) + 1e-9

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cad.detection.layout import Blocks, Layout
+from cad.detection.blocks import BlockProposer, Blocks
 from cad.detection.network import SpeckNetwork
 from cad.errors import ModelError, SettingsError
 from cad.features.settings import FEATURE_VERSION, FeatureSettings
@@ -25,7 +25,7 @@ class Model:
 
     Attributes:
         name: What results call it.
-        layout: How it measures an image and lays blocks.
+        proposer: How it measures an image and proposes blocks.
         forest: The trees that score the blocks.
         threshold: The lowest score that it reports, unless told otherwise.
         about: How it was trained, as JSON values.
@@ -34,7 +34,7 @@ class Model:
     """
 
     name: str
-    layout: Layout
+    proposer: BlockProposer
     forest: Forest
     threshold: float
     about: Mapping[str, Any]
@@ -43,19 +43,19 @@ class Model:
 
     def score(self, blocks: Blocks) -> NDArray[np.float64]:
         """Return each block's share of the trees' votes."""
-        votes = self.forest.predict_proba(blocks.sites.features)
+        votes = self.forest.predict_proba(blocks.measured_points.features)
         return votes[:, 1].round(SCORE_DIGITS)
 
     def save(self, path: Path) -> None:
         """Write the model file."""
         metadata = {
             "name": self.name,
-            "features": asdict(self.layout.settings),
+            "features": asdict(self.proposer.settings),
             "threshold": self.threshold,
             "about": self.about,
             "fingerprints": sorted(self.fingerprints),
         }
-        network = self.layout.network
+        network = self.proposer.network
         write_model(
             path, metadata, {"blocks": self.forest}, arrays=network.to_arrays() if network else {}
         )
@@ -72,7 +72,7 @@ class Model:
             network = SpeckNetwork.from_arrays(file.arrays) if settings.kind == "specks" else None
             model = cls(
                 str(stored["name"]),
-                Layout(settings, network),
+                BlockProposer(settings, network),
                 file.forests["blocks"],
                 checked_threshold(stored["threshold"]),
                 dict(stored["about"]),
@@ -80,7 +80,7 @@ class Model:
                 file.sha256,
             )
             if (model.forest.n_features, model.forest.value.shape[1]) != (
-                model.layout.n_features,
+                model.proposer.n_features,
                 2,
             ):
                 raise ValueError("its trees do not fit its features")

@@ -11,7 +11,7 @@ from cad.evaluation.images.block_tally import BlockTally
 from cad.evaluation.images.detection_summary import lesion_extras, summarise_detection
 from cad.evaluation.images.froc import froc_rows
 from cad.evaluation.images.outcomes import ImageOutcome, write_outcomes
-from cad.evaluation.images.testing import Change, Tested
+from cad.evaluation.images.scoring import Change, Tested
 from cad.findings import NOTICE
 from cad.io.delimited import write_csv
 from cad.io.files import write_text

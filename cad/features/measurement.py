@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from cad.features.breast.tissue import Tissue, cut_tissue
 from cad.features.grid.tiling import tile
-from cad.features.points import Sites
+from cad.features.points import MeasuredPoints
 from cad.features.settings import FeatureSettings
 from cad.features.specks import find_specks
 from cad.mammogram import Mammogram
@@ -45,7 +45,7 @@ class Measurement:
     """An image as numbers that no model has touched: the grid's blocks, or the specks."""
 
     frame: Frame
-    sites: Sites
+    measured_points: MeasuredPoints
 
 
 def measure(image: Mammogram, settings: FeatureSettings) -> Measurement:

@@ -9,13 +9,13 @@ from cad.features.breast.tissue import Tissue
 
 
 @dataclass(frozen=True, eq=False)
-class Sites:
+class MeasuredPoints:
     """Places in one image, each with a row of numbers.
 
     Attributes:
         points: Each one's (x, y) in the stored grid.
         posed_mm: The same in the canonical pose, so that distances survive mirroring exactly.
-        features: Sites by features.
+        features: A row for each point, and a column for each feature.
     """
 
     points: NDArray[np.float64]
@@ -29,16 +29,16 @@ class Sites:
         x: NDArray[np.number],
         y: NDArray[np.number],
         features: NDArray[np.floating],
-    ) -> "Sites":
-        """Make sites from their columns and rows on the tissue's plane."""
+    ) -> "MeasuredPoints":
+        """Make points from their columns and rows on the tissue's plane."""
         posed_mm = (np.column_stack([x, y]) * tissue.spacing_mm).astype(np.float32)
         return cls(np.column_stack(tissue.to_stored(x, y)), posed_mm, features)
 
     def __len__(self) -> int:
         return len(self.points)
 
-    def __getitem__(self, rows: NDArray[np.intp] | NDArray[np.bool_]) -> "Sites":
-        return Sites(self.points[rows], self.posed_mm[rows], self.features[rows])
+    def __getitem__(self, rows: NDArray[np.intp] | NDArray[np.bool_]) -> "MeasuredPoints":
+        return MeasuredPoints(self.points[rows], self.posed_mm[rows], self.features[rows])
 
 
 def block_boxes(centres: NDArray[np.float64], side_px: int) -> NDArray[np.int64]:

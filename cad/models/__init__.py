@@ -2,7 +2,7 @@
 
 from cad.models.co_forest import CoForestClassifier
 from cad.models.co_forest_ensemble import CoForestEnsemble
-from cad.models.rivals import CoTrainingTrees, SelfTrainingTree
+from cad.models.comparison_learners import CoTrainingTrees, SelfTrainingTree
 from cad.models.trees.c45 import C45Classifier
 from cad.models.trees.nbtree import NBTreeClassifier
 

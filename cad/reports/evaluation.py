@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from cad.batch.workers import Workers
 from cad.figures import style
 from cad.figures.charts.curves import froc_figure, iterations_figure
-from cad.figures.charts.journal import FORMATS, save_figure
+from cad.figures.charts.publication import FORMATS, save_figure
 from cad.figures.drawing import gallery
 from cad.figures.drawing.gallery import Section, Tile
 from cad.figures.drawing.spots import Spot

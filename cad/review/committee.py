@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cad.detection.layout import Blocks
+from cad.detection.blocks import Blocks
 from cad.findings import PixelBox
 from cad.forest import Forest
 from cad.marks import Case
@@ -37,7 +37,7 @@ class Query:
 
 def open_queries(case: Case, blocks: Blocks, forest: Forest) -> list[Query]:
     """Return an image's unlabelled regions, none overlapping another, the most disputed first."""
-    votes = forest.tree_proba(blocks.sites.features)[:, :, POSITIVE].astype(np.float64)
+    votes = forest.tree_proba(blocks.measured_points.features)[:, :, POSITIVE].astype(np.float64)
     scores, disagreements = votes.mean(axis=1).round(4), (2 * votes.std(axis=1)).round(4)
     boxes, is_open = blocks.boxes, label_blocks(blocks, case) == UNLABELLED
     queries = [

@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from cad.detection.layout import Layout
+from cad.detection.blocks import BlockProposer
 from cad.detection.model import SCORE_DIGITS
 from cad.errors import DatasetError
 from cad.training.labels import NEGATIVE, POSITIVE
 from cad.training.learners import fit_learner, staged_proba
+from cad.training.measured_cases import MeasuredCase
 from cad.training.presets import Preset
 from cad.training.sampling import Rows, paper_rows, speck_rows
-from cad.training.specimens import Specimen
 from cad.training.speck_network import fit_speck_network
 
 MAJORITY = 0.501  # scores reach a threshold, so this makes a tied vote negative
@@ -23,9 +23,9 @@ MAJORITY = 0.501  # scores reach a threshold, so this makes a tied vote negative
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """A layout of blocks, the learners fitted on it by name, and their rows counted by label."""
+    """A block proposer, the learners fitted on its blocks by name, and the rows of each label."""
 
-    layout: Layout
+    proposer: BlockProposer
     learners: dict[str, Any]
     n_rows: dict[int, int]
 
@@ -43,29 +43,33 @@ class Fit:
         }
 
 
-def fit(specimens: Sequence[Specimen], preset: Preset, seed: int) -> Fit:
+def fit(measured_cases: Sequence[MeasuredCase], preset: Preset, seed: int) -> Fit:
     """Fit everything on these images, and nothing else."""
-    layout = fit_layout(specimens, preset, seed)
-    return fit_rows(training_rows(specimens, layout, seed), layout, preset, seed)
+    proposer = fit_proposer(measured_cases, preset, seed)
+    return fit_rows(training_rows(measured_cases, proposer, seed), proposer, preset, seed)
 
 
-def fit_layout(specimens: Sequence[Specimen], preset: Preset, seed: int) -> Layout:
+def fit_proposer(
+    measured_cases: Sequence[MeasuredCase], preset: Preset, seed: int
+) -> BlockProposer:
     """Fit what decides where blocks lie."""
     with threadpool_limits(1):  # sums in another order would make results depend on the cores
-        return Layout(
-            preset.features, fit_speck_network(specimens, seed) if preset.on_specks else None
+        return BlockProposer(
+            preset.features, fit_speck_network(measured_cases, seed) if preset.on_specks else None
         )
 
 
-def training_rows(specimens: Sequence[Specimen], layout: Layout, seed: int) -> Rows:
+def training_rows(
+    measured_cases: Sequence[MeasuredCase], proposer: BlockProposer, seed: int
+) -> Rows:
     """Return the blocks that the learners see."""
-    if layout.network is None:
-        return paper_rows(specimens, layout, np.random.default_rng(seed))
+    if proposer.network is None:
+        return paper_rows(measured_cases, proposer, np.random.default_rng(seed))
     with threadpool_limits(1):
-        return speck_rows(specimens, layout)
+        return speck_rows(measured_cases, proposer)
 
 
-def fit_rows(rows: Rows, layout: Layout, preset: Preset, seed: int) -> Fit:
+def fit_rows(rows: Rows, proposer: BlockProposer, preset: Preset, seed: int) -> Fit:
     """Fit the preset's learners on the same rows."""
     labels, counts = np.unique(rows.labels, return_counts=True)
     if POSITIVE not in labels:
@@ -91,4 +95,4 @@ def fit_rows(rows: Rows, layout: Layout, preset: Preset, seed: int) -> Fit:
         )
         for name in preset.learners
     }
-    return Fit(layout, learners, dict(zip(labels.tolist(), counts.tolist(), strict=True)))
+    return Fit(proposer, learners, dict(zip(labels.tolist(), counts.tolist(), strict=True)))

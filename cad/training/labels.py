@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from cad.detection.layout import Blocks
+from cad.detection.blocks import Blocks
 from cad.features.breast import Breast
 from cad.marks import Case, Region
 
@@ -26,7 +26,9 @@ _LEAST_IN_BREAST = (
 
 def label_blocks(blocks: Blocks, case: Case) -> Labels:
     """Label blocks. One is positive if it holds a mark, and negative only if it is clear of all."""
-    labels = np.full(len(blocks.sites), NEGATIVE if case.complete else UNLABELLED, np.int8)
+    labels = np.full(
+        len(blocks.measured_points), NEGATIVE if case.complete else UNLABELLED, np.int8
+    )
     for region in case.clear:
         on_grid = blocks.specks is None
         labels[_covered(blocks, region) if on_grid else in_region(blocks, region)] = NEGATIVE
@@ -45,7 +47,9 @@ def in_region(blocks: Blocks, region: Region) -> NDArray[np.bool_]:
     """
     if blocks.specks is not None:
         slack = _SLACK_MM / blocks.frame.spacing_mm
-        around = np.hstack([blocks.sites.points - slack, blocks.sites.points + slack])
+        around = np.hstack(
+            [blocks.measured_points.points - slack, blocks.measured_points.points + slack]
+        )
         return _touch(around, region)
     boxes = blocks.boxes
     x, y = _probes(np.array([region.bounds]))

@@ -19,8 +19,8 @@ from cad.models import (
     SelfTrainingTree,
 )
 from cad.models.baselines import BoostedStumps, LinearSvm
+from cad.models.comparison_learners import PlainForest
 from cad.models.inputs import Floats, TableClassifier
-from cad.models.rivals import PlainForest
 from cad.models.self_trained import SelfTrained
 from cad.models.staged import StagedTrees
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from cad.batch.workers import Workers, map_images
 from cad.marks import Case
+from cad.training.measured_cases import MeasuredCase, Measurer
 from cad.training.presets import Preset
-from cad.training.specimens import Measurer, Specimen
 
 MAX_NORMAL_IMAGES = 300
 MAX_UNMARKED_IMAGES = 200
@@ -21,14 +21,18 @@ _MOST_PAIRS = 4  # of copies of one image: beyond that it is the tissue that is 
 class Pool:
     """Measured images, and the error of each image that could not be measured, by its name."""
 
-    specimens: tuple[Specimen, ...]
+    measured_cases: tuple[MeasuredCase, ...]
     failures: dict[str, str]
 
     def warnings(self) -> list[str]:
         """Return what a user should know about the images and their marks."""
         notes = Notes()
-        for specimen in self.specimens:
-            notes.add(specimen.case.name, specimen.warnings, specimen.measurement.frame.warnings)
+        for measured_case in self.measured_cases:
+            notes.add(
+                measured_case.case.name,
+                measured_case.warnings,
+                measured_case.measurement.frame.warnings,
+            )
         return notes.lines()
 
 

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cad.detection.layout import Blocks, Layout
+from cad.detection.blocks import BlockProposer, Blocks
 from cad.features.specks.groups import MASS, NOTABLE
-from cad.training.copies import Copy
 from cad.training.labels import (
     GRAZING,
     NEGATIVE,
@@ -18,8 +17,9 @@ from cad.training.labels import (
     in_region,
     label_blocks,
 )
+from cad.training.measured_cases import MeasuredCase
 from cad.training.pool import is_annotated
-from cad.training.specimens import Specimen
+from cad.training.simulated_copies import SimulatedCopy
 
 PAPER_BLOCKS = {POSITIVE: 69, NEGATIVE: 100, UNLABELLED: 506}  # Li and Zhou, section V
 
@@ -68,32 +68,34 @@ def paper_sample(labels: Labels, random: np.random.Generator) -> NDArray[np.bool
     return np.asarray(chosen)
 
 
-def paper_rows(specimens: Sequence[Specimen], layout: Layout, random: np.random.Generator) -> Rows:
+def paper_rows(
+    measured_cases: Sequence[MeasuredCase], proposer: BlockProposer, random: np.random.Generator
+) -> Rows:
     """Sample as the paper does. It has no class of normal images, so those are unlabelled."""
     parts = []
-    for specimen in specimens:
-        blocks, case = layout.blocks(specimen.measurement), specimen.case
+    for measured_case in measured_cases:
+        blocks, case = proposer.blocks(measured_case.measurement), measured_case.case
         labels = label_blocks(blocks, case) if is_annotated(case) else UNLABELLED
-        parts.append(Rows.of(blocks.sites.features, labels, 1, case.patient))
+        parts.append(Rows.of(blocks.measured_points.features, labels, 1, case.patient))
     rows = Rows.joined(parts)
     return rows[paper_sample(rows.labels, random)]
 
 
-def speck_rows(specimens: Sequence[Specimen], layout: Layout) -> Rows:
+def speck_rows(measured_cases: Sequence[MeasuredCase], proposer: BlockProposer) -> Rows:
     """Take the heart of each real and simulated cluster, and every block that is clear of them.
 
     Blocks lie only on an image's strongest specks, so the negatives are all hard ones.
     """
     parts: list[Rows] = []
-    for specimen in specimens:
-        parts += _real_rows(specimen, layout.blocks(specimen.measurement))
-        for copy in specimen.copies:
-            parts += _simulated_rows(specimen, copy, layout.blocks(copy.measurement))
+    for measured_case in measured_cases:
+        parts += _real_rows(measured_case, proposer.blocks(measured_case.measurement))
+        for copy in measured_case.copies:
+            parts += _simulated_rows(measured_case, copy, proposer.blocks(copy.measurement))
     return Rows.joined(parts)
 
 
-def _real_rows(specimen: Specimen, blocks: Blocks) -> Iterator[Rows]:
-    features, case = blocks.sites.features, specimen.case
+def _real_rows(measured_case: MeasuredCase, blocks: Blocks) -> Iterator[Rows]:
+    features, case = blocks.measured_points.features, measured_case.case
     labels = label_blocks(blocks, case)
     rest = ~np.isin(labels, (POSITIVE, GRAZING))
     yield Rows.of(features[rest], labels[rest], 1, case.patient)
@@ -102,15 +104,17 @@ def _real_rows(specimen: Specimen, blocks: Blocks) -> Iterator[Rows]:
         yield Rows.of(heart, POSITIVE, max(1, len(heart)) ** -0.5, case.patient)
 
 
-def _simulated_rows(specimen: Specimen, copy: Copy, blocks: Blocks) -> Iterator[Rows]:
+def _simulated_rows(
+    measured_case: MeasuredCase, copy: SimulatedCopy, blocks: Blocks
+) -> Iterator[Rows]:
     assert blocks.strength is not None
-    features, patient = blocks.sites.features, specimen.case.patient
+    features, patient = blocks.measured_points.features, measured_case.case.patient
     owner = copy.owner[blocks.specks]
     visible = np.bincount(owner[(owner >= 0) & (blocks.strength > NOTABLE)])
     for cluster in np.flatnonzero(visible >= _VISIBLE_SPECKS):
         heart = _heart(features[owner == cluster], _BLOCKS_PER_SIMULATED)
         yield Rows.of(heart, POSITIVE, _SIMULATED_WEIGHT, patient)
-    clear = label_blocks(blocks, specimen.case) == NEGATIVE
+    clear = label_blocks(blocks, measured_case.case) == NEGATIVE
     clear &= copy.gap_mm[blocks.specks] > _CLEAR_OF_SIMULATED_MM
     yield Rows.of(features[clear], NEGATIVE, _COPY_NEGATIVE_WEIGHT, patient)
 

@@ -12,8 +12,8 @@ from cad.detection.network import SpeckNetwork
 from cad.errors import DatasetError
 from cad.features.specks.bands import as_plane
 from cad.marks import Case
-from cad.training.copies import COARSE, NOT_ADDED, Copy
-from cad.training.specimens import Specimen
+from cad.training.measured_cases import MeasuredCase
+from cad.training.simulated_copies import COARSE, NOT_ADDED, SimulatedCopy
 
 _MEMBERS = 2  # one alone varies with its seed; a wider one carries over worse to digital images
 _HIDDEN = (64, 32)
@@ -42,12 +42,12 @@ class _Examples:
     most_log_odds: NDArray[np.float32]  # a negative that the pilot puts above this is dropped
 
 
-def fit_speck_network(specimens: Sequence[Specimen], seed: int) -> SpeckNetwork:
-    """Fit a few networks on the specimens' simulated copies, and join them into their mean."""
-    specimens = of_read_scanners(specimens)
+def fit_speck_network(measured_cases: Sequence[MeasuredCase], seed: int) -> SpeckNetwork:
+    """Fit a few networks on the cases' simulated copies, and join them into their mean."""
+    measured_cases = of_read_scanners(measured_cases)
     streams = np.random.default_rng(seed).spawn(_MEMBERS)
     first, *middle, last = zip(
-        *(_fit_member(specimens, each).layers for each in streams), strict=True
+        *(_fit_member(measured_cases, each).layers for each in streams), strict=True
     )
     return SpeckNetwork(
         (
@@ -61,19 +61,21 @@ def fit_speck_network(specimens: Sequence[Specimen], seed: int) -> SpeckNetwork:
     )
 
 
-def of_read_scanners(specimens: Sequence[Specimen]) -> list[Specimen]:
+def of_read_scanners(measured_cases: Sequence[MeasuredCase]) -> list[MeasuredCase]:
     """Return the images whose spacing is like that of a wholly read one, or all if none was read.
 
     Unmarked tissue from another scanner made the network worse, even for that scanner.
     """
-    spacings = np.array([each.measurement.frame.spacing_mm for each in specimens])
-    read = np.unique(spacings[[each.case.complete for each in specimens]])
+    spacings = np.array([each.measurement.frame.spacing_mm for each in measured_cases])
+    read = np.unique(spacings[[each.case.complete for each in measured_cases]])
     alike = (np.abs(np.log(spacings[:, None] / read)) <= np.log(_SAME_SCANNER)).any(axis=1)
-    return [each for each, kept in zip(specimens, alike, strict=True) if kept or not len(read)]
+    return [each for each, kept in zip(measured_cases, alike, strict=True) if kept or not len(read)]
 
 
-def _fit_member(specimens: Sequence[Specimen], random: np.random.Generator) -> SpeckNetwork:
-    parts = [_examples(copy, each.case, random) for each in specimens for copy in each.copies]
+def _fit_member(
+    measured_cases: Sequence[MeasuredCase], random: np.random.Generator
+) -> SpeckNetwork:
+    parts = [_examples(copy, each.case, random) for each in measured_cases for copy in each.copies]
     if len({bool(value) for part in parts for value in np.unique(part.is_calcium)}) < 2:
         raise DatasetError("The images hold too little tissue to learn from. Add whole mammograms.")
     pooled = _Examples(*map(np.concatenate, zip(*(vars(p).values() for p in parts), strict=True)))
@@ -100,19 +102,19 @@ def _fit_member(specimens: Sequence[Specimen], random: np.random.Generator) -> S
     return _as_network(snapshots[-_AVERAGED_EPOCHS:], mean, scale)
 
 
-def _examples(copy: Copy, case: Case, random: np.random.Generator) -> _Examples:
-    sites = copy.measurement.sites
+def _examples(copy: SimulatedCopy, case: Case, random: np.random.Generator) -> _Examples:
+    measured_points = copy.measurement.measured_points
     # Film blurs a coarse calcification into what looks like a tight cluster, so there the network
     # must learn the difference. With a digital look, that is left to the trees.
     negative = (copy.owner == NOT_ADDED) | ((copy.owner == COARSE) & (not copy.digital))
     for mark in case.clusters:
-        negative &= ~mark.region.contains(*sites.points.T)
-    place = (np.arange(len(sites)) + 1) / max(1, len(sites))
+        negative &= ~mark.region.contains(*measured_points.points.T)
+    place = (np.arange(len(measured_points)) + 1) / max(1, len(measured_points))
     chance = np.where(copy.is_calcium, 1, np.clip(_HARD_SHARE / place, _EASY_KEPT, 1) * negative)
-    kept = random.random(len(sites)) < chance
+    kept = random.random(len(measured_points)) < chance
     bar = _REAL_CALCIUM["digital" if copy.digital else "film"]
     return _Examples(
-        sites.features[kept].astype(np.float32),
+        measured_points.features[kept].astype(np.float32),
         copy.is_calcium[kept],
         (1 / chance[kept]).astype(np.float32),
         np.where(negative & copy.native, bar, np.inf)[kept].astype(np.float32),

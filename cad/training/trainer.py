@@ -9,15 +9,17 @@ from cad.training.fitting import Fit, fit
 from cad.training.folds import marked_patients
 from cad.training.labels import NEGATIVE, POSITIVE, UNLABELLED
 from cad.training.learners import export_forest
+from cad.training.measured_cases import MeasuredCase
 from cad.training.presets import Preset
-from cad.training.specimens import Specimen
 from cad.training.validation import Validation, validate
 
 
-def train_model(specimens: Sequence[Specimen], preset: Preset, seed: int, name: str) -> Model:
+def train_model(
+    measured_cases: Sequence[MeasuredCase], preset: Preset, seed: int, name: str
+) -> Model:
     """Fit a model, and set its threshold."""
-    fitted = fit(specimens, preset, seed)
-    validation = validate(specimens, preset, fitted, seed)
+    fitted = fit(measured_cases, preset, seed)
+    validation = validate(measured_cases, preset, fitted, seed)
     about = {
         "notice": NOTICE,
         "preset": preset.name,
@@ -25,8 +27,8 @@ def train_model(specimens: Sequence[Specimen], preset: Preset, seed: int, name: 
         "seed": seed,
         "threshold_rule": validation.threshold_rule,
         "trained_on": {
-            **count_cohort([specimen.case for specimen in specimens]),
-            "simulated_copies": sum(len(specimen.copies) for specimen in specimens),
+            **count_cohort([measured_case.case for measured_case in measured_cases]),
+            "simulated_copies": sum(len(measured_case.copies) for measured_case in measured_cases),
             "positive_blocks": fitted.n_rows.get(POSITIVE, 0),
             "negative_blocks": fitted.n_rows.get(NEGATIVE, 0),
             "unlabelled_blocks": fitted.n_rows.get(UNLABELLED, 0),
@@ -36,9 +38,9 @@ def train_model(specimens: Sequence[Specimen], preset: Preset, seed: int, name: 
         "rates_on": validation.rates_on,
         "iterations": _history(fitted, validation),
     }
-    fingerprints = frozenset(specimen.fingerprint for specimen in specimens)
+    fingerprints = frozenset(measured_case.fingerprint for measured_case in measured_cases)
     forest = export_forest(fitted.first)
-    return Model(name, fitted.layout, forest, validation.threshold, about, fingerprints)
+    return Model(name, fitted.proposer, forest, validation.threshold, about, fingerprints)
 
 
 def count_cohort(cases: Sequence[Case]) -> dict[str, int]:

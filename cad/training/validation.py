@@ -12,9 +12,9 @@ from cad.errors import DatasetError
 from cad.training.fitting import MAJORITY, Fit, fit
 from cad.training.folds import deal_folds, marked_patients
 from cad.training.labels import Labels, label_blocks
+from cad.training.measured_cases import MeasuredCase
 from cad.training.presets import Preset
 from cad.training.rates import Rates, count_errors, rates_by_iteration
-from cad.training.specimens import Specimen
 
 FALSE_MARKS_AN_IMAGE = 0.5
 _FOLDS = 3
@@ -32,23 +32,25 @@ class Validation:
 
 @dataclass(frozen=True, eq=False)
 class _Scored:
-    specimen: Specimen
+    measured_case: MeasuredCase
     labels: Labels
     scores: NDArray[np.float64]  # iterations by blocks
     false_scores: list[float]
 
 
-def validate(specimens: Sequence[Specimen], preset: Preset, final: Fit, seed: int) -> Validation:
+def validate(
+    measured_cases: Sequence[MeasuredCase], preset: Preset, final: Fit, seed: int
+) -> Validation:
     """Fit everything again without each fold of patients, and score that fold."""
-    folds = _out_of_fold(specimens, _like(final, preset), seed)
+    folds = _out_of_fold(measured_cases, _like(final, preset), seed)
     source = f"held out in {len(folds)} folds by patient"
     if not folds:
-        folds = [[_score(specimen, final) for specimen in specimens]]
+        folds = [[_score(measured_case, final) for measured_case in measured_cases]]
         source = "the very ones trained on, as too few patients are marked to hold any out"
     threshold, rule = MAJORITY, "a majority of the trees' votes; a tie is negative"
-    scored = [each for fold in folds for each in fold if each.specimen.case.complete]
+    scored = [each for fold in folds for each in fold if each.measured_case.case.complete]
     if preset.on_specks and scored:
-        normal = [each for each in scored if each.specimen.case.is_normal]
+        normal = [each for each in scored if each.measured_case.case.is_normal]
         threshold = threshold_for([each.false_scores for each in normal or scored])
         kind = "normal" if normal else "marked"
         images = f"{len(normal or scored)} {kind} images, {source}"
@@ -78,8 +80,10 @@ def _like(final: Fit, preset: Preset) -> Preset:
     return replace(preset, learners=(name,), parameters={name: parameters})
 
 
-def _out_of_fold(specimens: Sequence[Specimen], preset: Preset, seed: int) -> list[list[_Scored]]:
-    cases = [specimen.case for specimen in specimens]
+def _out_of_fold(
+    measured_cases: Sequence[MeasuredCase], preset: Preset, seed: int
+) -> list[list[_Scored]]:
+    cases = [measured_case.case for measured_case in measured_cases]
     count = min(_FOLDS, len(marked_patients(cases)))
     if count < 2:
         return []
@@ -87,17 +91,19 @@ def _out_of_fold(specimens: Sequence[Specimen], preset: Preset, seed: int) -> li
     folds = []
     for fold in range(count):
         try:
-            fitted = fit([s for s in specimens if fold_of[s.case.patient] != fold], preset, seed)
+            fitted = fit(
+                [s for s in measured_cases if fold_of[s.case.patient] != fold], preset, seed
+            )
         except DatasetError:  # this fold holds all the examples of one class
             return []
-        folds.append([_score(s, fitted) for s in specimens if fold_of[s.case.patient] == fold])
+        folds.append([_score(s, fitted) for s in measured_cases if fold_of[s.case.patient] == fold])
     return folds
 
 
-def _score(specimen: Specimen, fitted: Fit) -> _Scored:
-    blocks = fitted.layout.blocks(specimen.measurement)
-    scores = next(iter(fitted.staged_scores(blocks.sites.features).values()))
+def _score(measured_case: MeasuredCase, fitted: Fit) -> _Scored:
+    blocks = fitted.proposer.blocks(measured_case.measurement)
+    scores = next(iter(fitted.staged_scores(blocks.measured_points.features).values()))
     clusters = group_blocks(blocks, scores[-1])
-    hits = match(specimen.case.clusters, clusters, blocks.frame.spacing_mm)
+    hits = match(measured_case.case.clusters, clusters, blocks.frame.spacing_mm)
     false_scores = [cluster.score for index, cluster in enumerate(clusters) if index not in hits]
-    return _Scored(specimen, label_blocks(blocks, specimen.case), scores, false_scores)
+    return _Scored(measured_case, label_blocks(blocks, measured_case.case), scores, false_scores)

@@ -13,7 +13,7 @@ from cad.errors import DatasetError, ResultsError, SettingsError
 from cad.evaluation.tables.summary import Summary, summarise
 from cad.evaluation.tables.trials import Design, run_trials
 from cad.figures.charts.comparison import Change, errors_figure
-from cad.figures.charts.journal import FORMATS, save_figure
+from cad.figures.charts.publication import FORMATS, save_figure
 from cad.io.delimited import write_csv
 from cad.io.tables import Table, read_table
 from cad.training.learners import CONTROLS, PAPER_CURVES, find_learner

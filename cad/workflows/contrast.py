@@ -36,7 +36,7 @@ def contrast(a: AnyPath, b: AnyPath, *, out: AnyPath | None = None, seed: int = 
 
 def _draw(found: Contrast, names: list[str], out: Path) -> None:
     from cad.figures.charts.curves import contrast_figure
-    from cad.figures.charts.journal import FORMATS, save_figure
+    from cad.figures.charts.publication import FORMATS, save_figure
 
     figure = contrast_figure([point[1:] for point in found.curve], names, found.false_marks_on)
     for form in FORMATS:

@@ -13,7 +13,7 @@ from cad.evaluation.images.block_folds import LEAK_WARNING, tally_block_folds
 from cad.evaluation.images.block_tally import BlockTally
 from cad.evaluation.images.patient_folds import Repeat, Scorer, fit_folds
 from cad.evaluation.images.protocol import Protocol
-from cad.evaluation.images.testing import Tester
+from cad.evaluation.images.scoring import Tester
 from cad.evaluation.record import Record
 from cad.io.names import output_stems
 from cad.io.results import read_result, write_result
@@ -150,14 +150,14 @@ def _cross_validate(
     """Fit the folds of patients. Folds of blocks are tested here too, and leave none to return."""
     pool = gather_pool(dataset.cases, preset, protocol.seed, workers)
     record.left_out.update(pool.failures)
-    checked = {specimen.case.name: specimen.case for specimen in pool.specimens}
+    checked = {measured_case.case.name: measured_case.case for measured_case in pool.measured_cases}
     cases = [
         checked.get(case.name, case) for case in dataset.cases if case.name not in pool.failures
     ]
     require_marked(paths, cases, needed, [*pool.failures.values(), *pool.warnings()])
     if protocol.split == "patient":
-        return fit_folds(cases, pool.specimens, preset, protocol, workers)
-    record.tally = tally_block_folds(pool.specimens, preset, protocol)
+        return fit_folds(cases, pool.measured_cases, preset, protocol, workers)
+    record.tally = tally_block_folds(pool.measured_cases, preset, protocol)
     record.cases += checked.values()
     record.warnings += [LEAK_WARNING, *pool.warnings()]
     return []

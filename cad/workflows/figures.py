@@ -10,7 +10,7 @@ from cad.errors import DatasetError, ResultsError, SettingsError
 from cad.evaluation.images.froc import Cohort, froc_rows
 from cad.evaluation.images.outcomes import judge
 from cad.figures.charts.curves import froc_figure
-from cad.figures.charts.journal import FORMATS
+from cad.figures.charts.publication import FORMATS
 from cad.figures.drawing import gallery
 from cad.figures.drawing.overlay import write_overlay
 from cad.figures.evaluation import METRICS, froc_point, read_evaluation, understanding

@@ -139,8 +139,8 @@ class _Search:
     model: Model
 
     def __call__(self, case: Case) -> _Found:
-        layout = self.model.layout
-        blocks = layout.blocks(measure(read_case(case), layout.settings))
+        proposer = self.model.proposer
+        blocks = proposer.blocks(measure(read_case(case), proposer.settings))
         queries = open_queries(case, blocks, self.model.forest)
         return _Found(queries[:_MOST_AN_IMAGE], blocks.frame.warnings)
 

@@ -62,9 +62,9 @@ def run_training(
     dataset = open_dataset(paths)
     pool = gather_pool(dataset.cases, preset, seed, workers)
     warnings = [*dataset.warnings, *pool.warnings()]
-    cases = [specimen.case for specimen in pool.specimens]
+    cases = [measured_case.case for measured_case in pool.measured_cases]
     require_marked(paths, cases, 1, [*pool.failures.values(), *warnings])
-    train_model(pool.specimens, preset, seed, out.stem).save(out)
+    train_model(pool.measured_cases, preset, seed, out.stem).save(out)
     return Trained(Detector.load(out), list(pool.failures.items()), warnings)
 
 

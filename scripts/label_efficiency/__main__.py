@@ -14,7 +14,7 @@ from pathlib import Path
 from cad.batch.workers import Workers, map_images
 from cad.cli import console
 from cad.errors import CadError, DatasetError
-from cad.figures.charts.journal import save_figure
+from cad.figures.charts.publication import save_figure
 from cad.io.delimited import write_csv
 from cad.training.folds import marked_patients
 from cad.workflows.inputs import open_dataset

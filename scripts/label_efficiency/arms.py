@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cad.detection.blocks import BlockProposer, Blocks
 from cad.detection.grouping import report
-from cad.detection.layout import Blocks, Layout
 from cad.evaluation.images.outcomes import ImageOutcome, judge
 from cad.features.measurement import Measurement
 from cad.marks import Box, Mark
 from cad.review.committee import Query, most_disputed, open_queries
-from cad.training.fitting import Fit, fit_layout, fit_rows, training_rows
+from cad.training.fitting import Fit, fit_proposer, fit_rows, training_rows
 from cad.training.labels import NEGATIVE, POSITIVE, label_blocks
 from cad.training.learners import export_forest
+from cad.training.measured_cases import MeasuredCase
 from cad.training.presets import PRESETS, Preset
-from cad.training.specimens import Specimen
 
 from .draws import Setting, Split, splits
 
@@ -51,7 +51,7 @@ class Repeat:
 
 
 @dataclass(frozen=True, eq=False)
-class _Remembering(Layout):
+class _Remembering(BlockProposer):
     """Lays each image's blocks once, however many arms ask."""
 
     laid: dict[Measurement, Blocks] = field(default_factory=dict)
@@ -88,51 +88,55 @@ class Trial:
         shared = None
         for size, start in starts.items():
             yield Arm(START, size), start
-            yield from _simple_fits(split, size, start.layout)
+            yield from _simple_fits(split, size, start.proposer)
 
-            specimens = [each.specks for each in split.together(size)]
+            measured_cases = [each.specks for each in split.together(size)]
             # Within one set every size has the same tissue, so the smallest's network serves all.
             if shared is None or not split.setting.same_set:
-                shared = _layout(specimens, split.seed)
-            default = _fit(specimens, shared, split.seed)
+                shared = _proposer(measured_cases, split.seed)
+            default = _fit(measured_cases, shared, split.seed)
             yield Arm(DEFAULT, size), default
             if size == self.asking_size:
-                for name, told, clusters in self._told_more(split, specimens, default):
+                for name, told, clusters in self._told_more(split, measured_cases, default):
                     record.clusters_answered.setdefault(Arm(name, size), []).append(clusters)
                     yield Arm(name, size), _fit(told, shared, split.seed)
 
     def _told_more(
-        self, split: Split, specimens: Sequence[Specimen], default: Fit
-    ) -> Iterator[tuple[str, list[Specimen], int]]:
-        """Yield the specimens as each way of asking leaves them, and the clusters it adds."""
-        layout, forest = default.layout, export_forest(default.first)
+        self, split: Split, measured_cases: Sequence[MeasuredCase], default: Fit
+    ) -> Iterator[tuple[str, list[MeasuredCase], int]]:
+        """Yield the cases as each way of asking leaves them, and the clusters it adds."""
+        proposer, forest = default.proposer, export_forest(default.first)
         truth = {each.specks.measurement: each.specks for each in split.training}
         queries = [
             query
-            for each in specimens
-            for query in open_queries(each.case, layout.blocks(each.measurement), forest)
+            for each in measured_cases
+            for query in open_queries(each.case, proposer.blocks(each.measurement), forest)
         ]
         shuffled = np.random.default_rng(split.seed).permutation(len(queries))
         picks = {
             RANDOM: [queries[index] for index in shuffled[: self.questions]],
             "suggested": most_disputed(queries, self.questions),
         }
-        true = [truth.get(each.measurement, each) for each in specimens]
+        true = [truth.get(each.measurement, each) for each in measured_cases]
         told = {
-            name: [answered(*pair, asked, layout) for pair in zip(specimens, true, strict=True)]
+            name: [
+                answered(*pair, asked, proposer) for pair in zip(measured_cases, true, strict=True)
+            ]
             for name, asked in picks.items()
         }
         for name, after in {**told, "all-marks": true}.items():
-            yield name, after, _clusters(after) - _clusters(specimens)
+            yield name, after, _clusters(after) - _clusters(measured_cases)
 
 
-def answered(hidden: Specimen, true: Specimen, asked: Sequence[Query], layout: Layout) -> Specimen:
+def answered(
+    hidden: MeasuredCase, true: MeasuredCase, asked: Sequence[Query], proposer: BlockProposer
+) -> MeasuredCase:
     """Let the true marks answer, as a reader would. Where they do not tell, the answer is skip."""
     case = hidden.case
     boxes = [query.box for query in asked if query.case is case]
     if not boxes:
         return hidden
-    blocks = layout.blocks(true.measurement)
+    blocks = proposer.blocks(true.measurement)
     label = dict(
         zip(map(tuple, blocks.boxes.tolist()), label_blocks(blocks, true.case), strict=True)
     )
@@ -145,42 +149,47 @@ def answered(hidden: Specimen, true: Specimen, asked: Sequence[Query], layout: L
 def _start(split: Split, size: int) -> Fit:
     """Fit the default preset on the marked patients' images, and nothing else."""
     alone = [each.specks for each in split.alone(size)]
-    return _fit(alone, _layout(alone, split.seed), split.seed)
+    return _fit(alone, _proposer(alone, split.seed), split.seed)
 
 
-def _simple_fits(split: Split, size: int, layout: Layout) -> Iterator[tuple[Arm, Fit]]:
+def _simple_fits(split: Split, size: int, proposer: BlockProposer) -> Iterator[tuple[Arm, Fit]]:
     """Fit Co-Forest and its controls on the start's real blocks, and Co-Forest on the paper's."""
     images = split.together(size)
-    rows = training_rows([replace(each.specks, copies=()) for each in images], layout, split.seed)
+    rows = training_rows([replace(each.specks, copies=()) for each in images], proposer, split.seed)
     for name in _SIMPLE_LEARNERS:
         preset = replace(PRESETS["default"], learners=(name,))
-        yield Arm(name, size), fit_rows(rows, layout, preset, split.seed)
+        yield Arm(name, size), fit_rows(rows, proposer, preset, split.seed)
     paper = replace(PRESETS["paper"], learners=("co-forest",))
     grids = [each.grid for each in images]
-    yield Arm("paper", size), _fit(grids, Layout(paper.features), split.seed, paper)
+    yield Arm("paper", size), _fit(grids, BlockProposer(paper.features), split.seed, paper)
 
 
-def _layout(specimens: Sequence[Specimen], seed: int) -> Layout:
-    return _Remembering(**vars(fit_layout(specimens, PRESETS["default"], seed)))
+def _proposer(measured_cases: Sequence[MeasuredCase], seed: int) -> BlockProposer:
+    return _Remembering(**vars(fit_proposer(measured_cases, PRESETS["default"], seed)))
 
 
 def _fit(
-    specimens: Sequence[Specimen], layout: Layout, seed: int, preset: Preset = PRESETS["default"]
+    measured_cases: Sequence[MeasuredCase],
+    proposer: BlockProposer,
+    seed: int,
+    preset: Preset = PRESETS["default"],
 ) -> Fit:
-    return fit_rows(training_rows(specimens, layout, seed), layout, preset, seed)
+    return fit_rows(training_rows(measured_cases, proposer, seed), proposer, preset, seed)
 
 
 def _test(fitted: Fit, split: Split) -> list[ImageOutcome]:
     images = [each for each in split.test if each.case.complete or each.case.clusters]
-    specimens = [each.specks if fitted.layout.network else each.grid for each in images]
-    laid = [fitted.layout.blocks(each.measurement) for each in specimens]
-    (staged,) = fitted.staged_scores(np.vstack([each.sites.features for each in laid])).values()
-    scores = np.split(staged[-1], np.cumsum([len(each.sites) for each in laid])[:-1])
+    measured_cases = [each.specks if fitted.proposer.network else each.grid for each in images]
+    laid = [fitted.proposer.blocks(each.measurement) for each in measured_cases]
+    (staged,) = fitted.staged_scores(
+        np.vstack([each.measured_points.features for each in laid])
+    ).values()
+    scores = np.split(staged[-1], np.cumsum([len(each.measured_points) for each in laid])[:-1])
     return [
         judge(each.case, report(blocks, own, 0, "", ""))
-        for each, blocks, own in zip(specimens, laid, scores, strict=True)
+        for each, blocks, own in zip(measured_cases, laid, scores, strict=True)
     ]
 
 
-def _clusters(specimens: Sequence[Specimen]) -> int:
-    return sum(len(each.case.clusters) for each in specimens)
+def _clusters(measured_cases: Sequence[MeasuredCase]) -> int:
+    return sum(len(each.case.clusters) for each in measured_cases)

@@ -10,9 +10,9 @@ from cad.errors import DatasetError
 from cad.io.datasets import problem_list
 from cad.marks import Case
 from cad.training.folds import deal_folds, marked_patients
+from cad.training.measured_cases import MeasuredCase
 from cad.training.pool import gather_pool
 from cad.training.presets import PRESETS
-from cad.training.specimens import Specimen
 
 FOLDS = 2  # more would cost more fits, and leave each too few normal images to set a rate on
 
@@ -21,8 +21,8 @@ FOLDS = 2  # more would cost more fits, and leave each too few normal images to 
 class Image:
     """One image, measured for both presets."""
 
-    specks: Specimen
-    grid: Specimen
+    specks: MeasuredCase
+    grid: MeasuredCase
 
     @property
     def case(self) -> Case:
@@ -76,7 +76,7 @@ def measure(cases: Sequence[Case], workers: Workers) -> list[Image]:
     specks, grid = (gather_pool(cases, PRESETS[name], 0, workers) for name in ("default", "paper"))
     if failures := {**specks.failures, **grid.failures}:
         raise DatasetError(problem_list(list(failures.values())))
-    return [Image(*pair) for pair in zip(specks.specimens, grid.specimens, strict=True)]
+    return [Image(*pair) for pair in zip(specks.measured_cases, grid.measured_cases, strict=True)]
 
 
 def splits(settings: Sequence[Setting], seed: int, repeat: int) -> Iterator[list[Split]]:

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cad.figures import style
-from cad.figures.charts.journal import PAGE_MM, journal_style, new_figure
+from cad.figures.charts.publication import PAGE_MM, journal_style, new_figure
 
 from .arms import DEFAULT, RANDOM, START, TITLES
 from .summary import Row

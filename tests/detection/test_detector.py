@@ -13,7 +13,7 @@ import cad
 from cad.errors import SettingsError
 from cad.training.trainer import train_model
 from tests.features.films import FILMS, film
-from tests.phantoms import QUICK, SPACING_MM, TURNS, phantom, specimens_of, turned, with_pixels
+from tests.phantoms import QUICK, SPACING_MM, TURNS, measured_cases_of, phantom, turned, with_pixels
 
 IMAGE = phantom(3, clusters=2, height_mm=120).image
 
@@ -27,7 +27,7 @@ def shipped():
 def detector(request, shipped, cohort):
     if request.param == "default":
         return shipped
-    return cad.Detector(train_model(specimens_of(cohort, "paper"), QUICK["paper"], 0, "paper"))
+    return cad.Detector(train_model(measured_cases_of(cohort, "paper"), QUICK["paper"], 0, "paper"))
 
 
 def candidates(detector, pixels):

@@ -19,8 +19,8 @@ FIXTURES = Path(__file__).with_name("fixtures")
 
 def largest_features(model_path, image):
     """Return each feature's largest value. The scores of such plain clusters hide small changes."""
-    layout = Model.load(model_path).layout
-    return layout.blocks(measure(image, layout.settings)).sites.features.max(axis=0)
+    proposer = Model.load(model_path).proposer
+    return proposer.blocks(measure(image, proposer.settings)).measured_points.features.max(axis=0)
 
 
 @pytest.mark.parametrize(("preset", "rounding"), [("default", 0.02), ("paper", 0)])

@@ -10,10 +10,10 @@ from sklearn.datasets import make_classification
 
 from cad import CadError
 from cad.models import CoForestClassifier, CoTrainingTrees, SelfTrainingTree
+from cad.models.comparison_learners import PlainForest
 from cad.models.inputs import Examples
 from cad.models.random_trees import columns_to_try
 from cad.models.refinement import Refinement
-from cad.models.rivals import PlainForest
 
 
 @pytest.fixture(scope="module")

@@ -3,9 +3,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cad.detection.layout import Blocks
+from cad.detection.blocks import Blocks
 from cad.features.measurement import Frame
-from cad.features.points import Sites
+from cad.features.points import MeasuredPoints
 from cad.forest import LEAF, Forest
 from cad.marks import Box, Case, Mark
 from cad.review.committee import Query, most_disputed, open_queries
@@ -33,9 +33,9 @@ def ask(ayes_at, **marks):
     """Return the queries of blocks in a row, given how many of four trees say yes at each x."""
     points = np.array([[x, 50.0] for x in ayes_at]).reshape(-1, 2)
     features = np.arange(4) < np.array(list(ayes_at.values()))[:, None]
-    sites = Sites(points, points.astype(np.float32), features.astype(np.float32))
+    measured_points = MeasuredPoints(points, points.astype(np.float32), features.astype(np.float32))
     frame = Frame("a.png", 400, 100, 0.5, "given", ())
-    blocks = Blocks(frame, sites, SIDE_PX, np.arange(len(points)))
+    blocks = Blocks(frame, measured_points, SIDE_PX, np.arange(len(points)))
     return open_queries(Case(Path("a.png"), "a.png", "p", **marks), blocks, committee(4))
 
 

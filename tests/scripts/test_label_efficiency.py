@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 from PIL import Image as Picture
 
-from cad.detection.layout import Layout
+from cad.detection.blocks import BlockProposer
 from cad.errors import DatasetError
 from cad.evaluation.images.outcomes import ImageOutcome
 from cad.features.measurement import Frame, Measurement
-from cad.features.points import Sites
+from cad.features.points import MeasuredPoints
 from cad.features.settings import FeatureSettings
 from cad.marks import Box, Case, Mark
-from cad.training.specimens import Specimen
+from cad.training.measured_cases import MeasuredCase
 from scripts.label_efficiency.__main__ import main
 from scripts.label_efficiency.arms import TITLES, Arm, Repeat, answered
 from scripts.label_efficiency.draws import Image, Setting, splits
@@ -31,7 +31,7 @@ def images_of(site):
             marks = (MARK,) if patient < 6 and side == "L" else ()
             name = f"{site}{patient}{side}"
             case = Case(Path(name), name, f"{site}{patient}", clusters=marks, complete=True)
-            images.append(Image(*[Specimen(case, None, name)] * 2))
+            images.append(Image(*[MeasuredCase(case, None, name)] * 2))
     return images
 
 
@@ -71,12 +71,14 @@ def test_only_the_marked_patients_keep_any_label(draws):
 @pytest.mark.parametrize("complete", [True, False])
 def test_the_marks_answer_only_what_was_asked_and_what_they_know(complete):
     points = np.array([[9.5, 9.5], [49.5, 9.5], [89.5, 9.5]])
-    sites = Sites(points, points, np.zeros((3, 5)))
-    measurement = Measurement(Frame("a", 100, 20, 0.5, "given", ()), sites)
-    true = Specimen(Case(Path("a"), "a", "p", clusters=(MARK,), complete=complete), measurement, "")
+    measured_points = MeasuredPoints(points, points, np.zeros((3, 5)))
+    measurement = Measurement(Frame("a", 100, 20, 0.5, "given", ()), measured_points)
+    true = MeasuredCase(
+        Case(Path("a"), "a", "p", clusters=(MARK,), complete=complete), measurement, ""
+    )
     hidden = true.unmarked()
     asked = [SimpleNamespace(case=hidden.case, box=(x, 0, x + 20, 20)) for x in (0, 40)]
-    told = answered(hidden, true, asked, Layout(FeatureSettings("grid", block_px=20)))
+    told = answered(hidden, true, asked, BlockProposer(FeatureSettings("grid", block_px=20)))
     clear = (Box(40, 0, 60, 20),) if complete else ()
     assert told.case == replace(hidden.case, clusters=(MARK,), clear=clear)
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from cad.io.datasets import read_dataset
-from cad.training import pool, specimens
+from cad.training import measured_cases, pool
+from cad.training.measured_cases import Measurer, picture_fingerprint
 from cad.training.presets import PRESETS
-from cad.training.specimens import Measurer, picture_fingerprint
 from tests.phantoms import HERE, phantom
 from tests.training.cases import cases, kind_of
 
@@ -70,12 +70,14 @@ def test_the_cache_gives_the_same_numbers_without_reading_the_image(cohort, tmp_
     fresh = measurer(case)
     assert measurer(replace(case, spacing_mm=0.15)).measurement.frame.spacing_mm == 0.15
 
-    monkeypatch.setattr(specimens, "read_case", lambda case: pytest.fail("read again"))
+    monkeypatch.setattr(measured_cases, "read_case", lambda case: pytest.fail("read again"))
     cached = measurer(case)
     assert cached.case == case
     for one, other in zip((fresh, *fresh.copies), (cached, *cached.copies), strict=True):
         assert one.measurement.frame == other.measurement.frame
-        np.testing.assert_equal(vars(one.measurement.sites), vars(other.measurement.sites))
+        np.testing.assert_equal(
+            vars(one.measurement.measured_points), vars(other.measurement.measured_points)
+        )
 
 
 def test_a_fingerprint_knows_a_picture_at_any_bit_depth():

@@ -10,7 +10,7 @@ from cad.training.fitting import fit
 from cad.training.trainer import train_model
 from cad.training.validation import threshold_for, validate
 from tests.detection.laid import grid
-from tests.phantoms import QUICK, specimens_of
+from tests.phantoms import QUICK, measured_cases_of
 
 
 def voting(yes, no):
@@ -23,7 +23,7 @@ def voting(yes, no):
 
 @pytest.mark.parametrize(("yes", "no", "found"), [(3, 3, 0), (4, 2, 1), (50, 50, 0), (51, 49, 1)])
 def test_under_the_papers_preset_a_majority_is_positive_and_a_tie_is_not(cohort, yes, no, found):
-    model = train_model(specimens_of(cohort, "paper"), QUICK["paper"], 0, "paper")
+    model = train_model(measured_cases_of(cohort, "paper"), QUICK["paper"], 0, "paper")
     model, blocks = replace(model, forest=voting(yes, no)), grid([(1, 1)])
     assert len(report(blocks, model.score(blocks), model.threshold, "", "").blocks) == found
 
@@ -45,7 +45,7 @@ def test_the_threshold_lets_through_half_a_false_mark_an_image(false_scores, pas
 
 
 def test_each_image_is_scored_once_by_a_fit_that_never_saw_its_patient(cohort, monkeypatch):
-    specimens, preset = specimens_of(cohort, "paper"), QUICK["paper"]
+    measured_cases, preset = measured_cases_of(cohort, "paper"), QUICK["paper"]
     fitted_on, scored, score = {}, [], validation._score
 
     def spying_fit(given, *arguments):
@@ -53,21 +53,23 @@ def test_each_image_is_scored_once_by_a_fit_that_never_saw_its_patient(cohort, m
         fitted_on[fitted] = {each.case.patient for each in given}
         return fitted
 
-    def spying_score(specimen, fitted):
-        scored.append((specimen.case.name, specimen.case.patient in fitted_on[fitted]))
-        return score(specimen, fitted)
+    def spying_score(measured_case, fitted):
+        scored.append((measured_case.case.name, measured_case.case.patient in fitted_on[fitted]))
+        return score(measured_case, fitted)
 
     monkeypatch.setattr(validation, "fit", spying_fit)
     monkeypatch.setattr(validation, "_score", spying_score)
-    found = validate(specimens, preset, fit(specimens, preset, 0), 0)
+    found = validate(measured_cases, preset, fit(measured_cases, preset, 0), 0)
 
-    assert sorted(scored) == [(each.case.name, False) for each in specimens]
+    assert sorted(scored) == [(each.case.name, False) for each in measured_cases]
     assert "held out in 3 folds by patient" in found.rates_on
 
 
 def test_with_one_marked_patient_the_rates_own_up_to_being_on_the_training_images(cohort):
-    specimens = [each for each in specimens_of(cohort, "paper") if each.case.patient in "AGH"]
+    measured_cases = [
+        each for each in measured_cases_of(cohort, "paper") if each.case.patient in "AGH"
+    ]
     assert (
         "the very ones trained on"
-        in train_model(specimens, QUICK["paper"], 0, "").about["rates_on"]
+        in train_model(measured_cases, QUICK["paper"], 0, "").about["rates_on"]
     )

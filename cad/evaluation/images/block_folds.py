@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from cad.detection.layout import Layout
+from cad.detection.blocks import BlockProposer
 from cad.errors import DatasetError
 from cad.evaluation.images.block_tally import BlockTally, Verdicts, flag
 from cad.evaluation.images.protocol import Protocol
-from cad.training.fitting import MAJORITY, fit_layout, fit_rows
+from cad.training.fitting import MAJORITY, fit_proposer, fit_rows
 from cad.training.labels import NEGATIVE, POSITIVE, UNLABELLED, label_blocks
+from cad.training.measured_cases import MeasuredCase
 from cad.training.pool import is_annotated
 from cad.training.presets import Preset
 from cad.training.sampling import Rows, paper_sample
-from cad.training.specimens import Specimen
 
 LEAK_WARNING = (
     "--split block leaks: blocks of one patient, and of one cluster, are on both sides of a fold, "
@@ -24,11 +24,11 @@ LEAK_WARNING = (
 
 
 def tally_block_folds(
-    specimens: Sequence[Specimen], preset: Preset, protocol: Protocol
+    measured_cases: Sequence[MeasuredCase], preset: Preset, protocol: Protocol
 ) -> BlockTally:
     """Cross-validate the paper's sample of blocks, and test the other blocks beside it."""
-    layout = fit_layout(specimens, preset, protocol.fold_seed(0, 0))
-    truth, annotated = _every_block(specimens, layout)
+    proposer = fit_proposer(measured_cases, preset, protocol.fold_seed(0, 0))
+    truth, annotated = _every_block(measured_cases, proposer)
     if (positives := int((truth.labels == POSITIVE).sum())) < protocol.folds:
         raise DatasetError(
             f"Only {positives} blocks are positive. Mark more, or use fewer --folds."
@@ -46,7 +46,7 @@ def tally_block_folds(
         ]
         for fold, held in enumerate(_deal(strata, protocol.folds, random)):
             fitted = fit_rows(
-                as_in_paper[sampled & ~held], layout, preset, protocol.fold_seed(repeat, fold)
+                as_in_paper[sampled & ~held], proposer, preset, protocol.fold_seed(repeat, fold)
             )
             flags = flag(fitted.staged_scores(truth.features[held]), MAJORITY)
             in_sample = np.where(labelled[held], truth.labels[held], np.int8(UNLABELLED))
@@ -55,13 +55,17 @@ def tally_block_folds(
     return tally
 
 
-def _every_block(specimens: Sequence[Specimen], layout: Layout) -> tuple[Rows, NDArray[np.bool_]]:
+def _every_block(
+    measured_cases: Sequence[MeasuredCase], proposer: BlockProposer
+) -> tuple[Rows, NDArray[np.bool_]]:
     """Return all blocks with their true labels, and which of them lie on annotated images."""
     parts = []
-    for specimen in specimens:
-        blocks, case = layout.blocks(specimen.measurement), specimen.case
-        parts.append(Rows.of(blocks.sites.features, label_blocks(blocks, case), 1, case.patient))
-    annotated = [is_annotated(specimen.case) for specimen in specimens]
+    for measured_case in measured_cases:
+        blocks, case = proposer.blocks(measured_case.measurement), measured_case.case
+        parts.append(
+            Rows.of(blocks.measured_points.features, label_blocks(blocks, case), 1, case.patient)
+        )
+    annotated = [is_annotated(measured_case.case) for measured_case in measured_cases]
     return Rows.joined(parts), np.repeat(annotated, [len(part.labels) for part in parts])
 
 

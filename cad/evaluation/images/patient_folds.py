@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cad.batch.workers import Workers, map_images
-from cad.detection.layout import Blocks, Layout
+from cad.detection.blocks import BlockProposer, Blocks
 from cad.detection.model import Model
 from cad.errors import DatasetError
 from cad.evaluation.images.protocol import Protocol
 from cad.marks import Case
 from cad.training.fitting import MAJORITY, Fit, fit
 from cad.training.folds import deal_folds, patients_to_hide
+from cad.training.measured_cases import MeasuredCase
 from cad.training.presets import Preset
-from cad.training.specimens import Specimen
 from cad.training.validation import validate
 
 
@@ -28,15 +28,15 @@ class Scorer:
     threshold: float
 
     @property
-    def layout(self) -> Layout:
+    def proposer(self) -> BlockProposer:
         """Where it lays blocks."""
-        return self.source.layout
+        return self.source.proposer
 
     def staged_scores(self, blocks: Blocks) -> dict[str, NDArray[np.float64]]:
         """Return each learner's scores, iterations by blocks. The first is the detector's."""
         if isinstance(self.source, Model):
             return {"model": self.source.score(blocks)[None]}
-        return self.source.staged_scores(blocks.sites.features)
+        return self.source.staged_scores(blocks.measured_points.features)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,16 +49,16 @@ class Repeat:
 
 def fit_folds(
     cases: Sequence[Case],
-    specimens: Sequence[Specimen],
+    measured_cases: Sequence[MeasuredCase],
     preset: Preset,
     protocol: Protocol,
     workers: Workers,
 ) -> list[Repeat]:
-    """Deal the cases' patients, and fit each fold on the specimens of the other folds."""
+    """Deal the cases' patients, and fit each fold on the measured cases of the other folds."""
     dealings = [
         deal_folds(cases, protocol.folds, protocol.random(r)) for r in range(protocol.repeats)
     ]
-    work = _FoldWork(specimens, preset, protocol, dealings)
+    work = _FoldWork(measured_cases, preset, protocol, dealings)
     folds = product(range(protocol.repeats), range(protocol.folds))
     repeats = [Repeat(dealing, []) for dealing in dealings]
     here = replace(workers, scheduler=None)  # a cluster is for the work on images
@@ -69,22 +69,22 @@ def fit_folds(
     return repeats
 
 
-def training_specimens(
-    specimens: Sequence[Specimen],
+def training_cases(
+    measured_cases: Sequence[MeasuredCase],
     fold_of: dict[str, int],
     fold: int,
     hide_marks: float,
     random: np.random.Generator,
-) -> list[Specimen]:
+) -> list[MeasuredCase]:
     """Return the other folds' images, with the marks of a share of their patients hidden."""
-    training = [each for each in specimens if fold_of[each.case.patient] != fold]
+    training = [each for each in measured_cases if fold_of[each.case.patient] != fold]
     hidden = patients_to_hide((each.case for each in training), hide_marks, random)
     return [each.unmarked() if each.case.patient in hidden else each for each in training]
 
 
 @dataclass(frozen=True, eq=False)
 class _FoldWork:
-    specimens: Sequence[Specimen]
+    measured_cases: Sequence[MeasuredCase]
     preset: Preset
     protocol: Protocol
     dealings: list[dict[str, int]]
@@ -92,8 +92,8 @@ class _FoldWork:
     def __call__(self, which: tuple[int, int]) -> Scorer:
         repeat, fold = which
         random, seed = self.protocol.random(repeat, fold), self.protocol.fold_seed(repeat, fold)
-        training = training_specimens(
-            self.specimens, self.dealings[repeat], fold, self.protocol.hide_marks, random
+        training = training_cases(
+            self.measured_cases, self.dealings[repeat], fold, self.protocol.hide_marks, random
         )
         fitted = fit(training, self.preset, seed)
         if not self.preset.on_specks:

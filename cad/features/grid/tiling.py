@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from cad.features.breast.tissue import Tissue, cut_tissue
 from cad.features.grid.five import NAMES, five_features
-from cad.features.points import Sites, block_boxes
+from cad.features.points import MeasuredPoints, block_boxes
 from cad.mammogram import Mammogram
 
 PAPER_BLOCK_MM = 10.0  # 100 pixels, if the paper's were 0.1 mm
@@ -13,7 +13,7 @@ _MIN_BREAST_SHARE = 0.75  # with less, a block's features describe the skin line
 _PROBES = 8  # along each side of a block, to measure that share
 
 
-def tile(tissue: Tissue, side_px: int) -> Sites:
+def tile(tissue: Tissue, side_px: int) -> MeasuredPoints:
     """Tile the breast from the chest wall, and measure each block that is not background."""
     rows, columns = (length // side_px for length in tissue.plane.shape)
     top = (tissue.plane.shape[0] - rows * side_px) // 2
@@ -28,7 +28,7 @@ def tile(tissue: Tissue, side_px: int) -> Sites:
     # A row of blocks at a time, since the whole breast in 64 bits would be hundreds of megabytes.
     features = [five_features(row[keep]) for row, keep in zip(blocks, kept, strict=True)]
     table = np.vstack([np.empty((0, len(NAMES))), *features]).astype(np.float32)
-    return Sites.on(tissue, x[kept], y[kept], table)
+    return MeasuredPoints.on(tissue, x[kept], y[kept], table)
 
 
 def grid_boxes(image: Mammogram) -> NDArray[np.int64]:

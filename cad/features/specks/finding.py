@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cad.features.breast.tissue import Tissue
-from cad.features.points import Sites
+from cad.features.points import MeasuredPoints
 from cad.features.specks.bands import split_bands
 from cad.features.specks.candidates import find_candidates
 from cad.features.specks.context import context_features
@@ -17,7 +17,7 @@ GROUP_COLUMNS = (4, 7, 9, 88)
 _DEPTH_COLUMN = 81
 
 
-def find_specks(tissue: Tissue) -> Sites:
+def find_specks(tissue: Tissue) -> MeasuredPoints:
     """Return the candidates, the roundest first.
 
     Features are compressed to a log scale past about twice the noise, so that a dense
@@ -28,9 +28,9 @@ def find_specks(tissue: Tissue) -> Sites:
     if len(specks.x):
         columns = np.array([*shape_features(specks), *context_features(specks)], np.float32)
         features = np.arcsinh(columns.T / 2).astype(np.float16, order="C")
-    return Sites.on(tissue, specks.x, specks.y, features)
+    return MeasuredPoints.on(tissue, specks.x, specks.y, features)
 
 
-def depth_mm(specks: Sites) -> NDArray[np.float32]:
+def depth_mm(specks: MeasuredPoints) -> NDArray[np.float32]:
     """Return each speck's distance from the breast's edge, up to a centimetre."""
     return np.asarray(2 * np.sinh(specks.features[:, _DEPTH_COLUMN].astype(np.float32)))

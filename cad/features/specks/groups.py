@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from cad.features.points import Sites
+from cad.features.points import MeasuredPoints
 from cad.features.specks.finding import GROUP_COLUMNS, depth_mm
 
 N_GROUP_FEATURES = 28 + len(GROUP_COLUMNS)
@@ -30,7 +30,7 @@ _RINGS = ((1 / 6, (2, 3, 4), 3), (1 / 3, (2, 3, 4, 6), 4), (1 / 2, (3, 5, 8), 5)
 _SPREADS = (1 / 12, 1 / 6, 1 / 3)
 
 
-def above_background(specks: Sites, log_odds: NDArray[np.float32]) -> NDArray[np.float32]:
+def above_background(specks: MeasuredPoints, log_odds: NDArray[np.float32]) -> NDArray[np.float32]:
     """Return strengths: log odds less those of the best speck in a typical square centimetre.
 
     Each scanner's noise and each breast's fibres mimic calcium to their own degree. Taking that
@@ -52,8 +52,8 @@ def speck_weight(strength: NDArray[np.float32]) -> NDArray[np.float32]:
 
 
 def group_specks(
-    specks: Sites, strength: NDArray[np.float32], side_mm: float
-) -> tuple[Sites, NDArray[np.intp]]:
+    specks: MeasuredPoints, strength: NDArray[np.float32], side_mm: float
+) -> tuple[MeasuredPoints, NDArray[np.intp]]:
     """Return blocks on the strongest specks, and the index of the speck at each one's centre."""
     ranked = np.argsort(-strength, kind="stable")[:_NEIGHBOURS]
     centres = ranked[: int(np.clip((strength > NOTABLE).sum(), *_BLOCKS))]
@@ -63,7 +63,7 @@ def group_specks(
         columns = _group_features(distance, np.maximum(strength[ranked], _ABSENT))
         looks = _appearance(distance, speck_weight(strength[ranked]), specks[ranked])
         features = np.column_stack([*columns, *looks]).astype(np.float32)
-    return Sites(specks.points[centres], specks.posed_mm[centres], features), centres
+    return MeasuredPoints(specks.points[centres], specks.posed_mm[centres], features), centres
 
 
 def distances_mm(these: NDArray[np.float32], those: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -93,7 +93,7 @@ def _group_features(
 
 
 def _appearance(
-    distance: NDArray[np.float32], weight: NDArray[np.float32], specks: Sites
+    distance: NDArray[np.float32], weight: NDArray[np.float32], specks: MeasuredPoints
 ) -> Iterator[NDArray[np.floating]]:
     """Yield what the nearby specks look like, then the width and length of their spread."""
 

@@ -1,4 +1,4 @@
 """Matplotlib charts: an evaluation's ``curves``, and a ``comparison`` of learners on a table.
 
-``journal`` sizes and saves them. Importing any module here imports matplotlib.
+``publication`` sizes and saves them. Importing any module here imports matplotlib.
 """

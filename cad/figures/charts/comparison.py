@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from cad.figures import style
 from cad.figures.charts.curves import LOOKS, learner_title
-from cad.figures.charts.journal import PAGE_MM, journal_style, new_figure
+from cad.figures.charts.publication import PAGE_MM, journal_style, new_figure
 
 PANELS_ACROSS = 4
 ROW_MM = 4.6

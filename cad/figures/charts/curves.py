@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 
 from cad.figures import style
-from cad.figures.charts.journal import COLUMN_MM, PAGE_MM, journal_style, new_figure
+from cad.figures.charts.publication import COLUMN_MM, PAGE_MM, journal_style, new_figure
 from cad.figures.drawing.surface import shortened
 
 FROC_RANGE = (1 / 16, 4.0)  # false marks an image

@@ -11,7 +11,7 @@ import numpy as np
 
 from cad.batch.workers import Workers, map_images
 from cad.figures import style
-from cad.figures.charts.journal import VectorSurface
+from cad.figures.charts.publication import VectorSurface
 from cad.figures.drawing.elements import TEXT_PX, draw_close_up, draw_legend
 from cad.figures.drawing.spots import Spot, find_spots
 from cad.figures.drawing.surface import RasterSurface, shortened

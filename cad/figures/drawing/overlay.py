@@ -91,7 +91,7 @@ def _surface(path: Path, width: int, height: int) -> Surface:
         return RasterSurface(width, height, style.PANEL)
     if path.suffix.lower() not in (".pdf", ".svg"):
         raise SettingsError(f"{path}: an overlay's name must end in .png, .pdf or .svg.")
-    from cad.figures.charts.journal import VectorSurface  # matplotlib is slow to import
+    from cad.figures.charts.publication import VectorSurface  # matplotlib is slow to import
 
     return VectorSurface(width, height, style.PANEL)
 

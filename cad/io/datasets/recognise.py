@@ -13,7 +13,7 @@ from cad.io.datasets.listing import Listing
 _TABLE_SUFFIXES = (".csv", ".tsv")
 
 
-class Layout(Protocol):
+class DatasetReader(Protocol):
     """A module that reads one layout, known by one file or folder: its source."""
 
     NAME: str
@@ -26,7 +26,7 @@ class Layout(Protocol):
 
 
 # Of two in one folder, the first is read.
-_LAYOUTS: tuple[Layout, ...] = (marks_csv, mias, inbreast, cbis_ddsm, vindr, mask_folder)
+_READERS: tuple[DatasetReader, ...] = (marks_csv, mias, inbreast, cbis_ddsm, vindr, mask_folder)
 
 
 @dataclass
@@ -41,12 +41,12 @@ class Contents:
 
 def is_dataset_file(path: Path) -> bool:
     """Tell whether a file that a user named is the table of a data set."""
-    return path.suffix.lower() in _TABLE_SUFFIXES or any(each.is_source(path) for each in _LAYOUTS)
+    return path.suffix.lower() in _TABLE_SUFFIXES or any(each.is_source(path) for each in _READERS)
 
 
 def read_table_of(path: Path) -> Listing:
     """Read a file that a user named as a data set. Ours may have any name."""
-    return next((each for each in _LAYOUTS if each.is_source(path)), marks_csv).read(path)
+    return next((each for each in _READERS if each.is_source(path)), marks_csv).read(path)
 
 
 def scan(folder: Path, exclude: Collection[Path] = ()) -> Contents:
@@ -73,10 +73,10 @@ def scan(folder: Path, exclude: Collection[Path] = ()) -> Contents:
 def _visit(folder: Path, contents: Contents) -> list[Path]:
     """Add what a folder holds itself, and return the folders in it that are still to visit."""
     held = children(folder)
-    for layout in _LAYOUTS:
-        if sources := [path for path in held if layout.is_source(path)]:
-            listings = [layout.read(source) for source in sources]
-            if layout is marks_csv:
+    for reader in _READERS:
+        if sources := [path for path in held if reader.is_source(path)]:
+            listings = [reader.read(source) for source in sources]
+            if reader is marks_csv:
                 _note_unlisted(listings[0], contents)
             contents.listings += listings
             return []

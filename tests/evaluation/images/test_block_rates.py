@@ -4,7 +4,7 @@ from cad.evaluation.images import block_folds
 from cad.evaluation.images.block_tally import BlockTally, Verdicts, flag
 from cad.evaluation.images.protocol import Protocol
 from cad.training.labels import GRAZING, NEGATIVE, POSITIVE, UNLABELLED
-from tests.phantoms import QUICK, specimens_of
+from tests.phantoms import QUICK, measured_cases_of
 
 
 def counts(tally):
@@ -41,7 +41,7 @@ def test_folds_of_blocks_share_patients_but_never_a_block(cohort, monkeypatch):
 
     monkeypatch.setattr(block_folds, "fit_rows", Spy)
     protocol = Protocol(folds=3, split="block")
-    block_folds.tally_block_folds(specimens_of(cohort, "paper"), QUICK["paper"], protocol)
+    block_folds.tally_block_folds(measured_cases_of(cohort, "paper"), QUICK["paper"], protocol)
 
     assert len(tested) == 3
     assert sum(map(len, tested)) == len(set().union(*tested))

@@ -6,25 +6,25 @@ import numpy as np
 import pytest
 
 from cad.batch.outcome import Outcome
-from cad.evaluation.images import patient_folds, testing
+from cad.evaluation.images import patient_folds, scoring
 from cad.evaluation.images.protocol import Protocol
 from cad.io.datasets import read_dataset
 from cad.training import fitting
 from cad.training.labels import NEGATIVE, UNLABELLED
 from cad.training.learners import export_forest
-from tests.phantoms import COHORT, HERE, QUICK, specimens_of, write_cohort
+from tests.phantoms import COHORT, HERE, QUICK, measured_cases_of, write_cohort
 
 TWO_FOLDS = Protocol(folds=2)
 PATIENTS = set("ABCDEFGH")
 
 
 def fit_folds(folder, preset, protocol=TWO_FOLDS):
-    cases, specimens = read_dataset(folder).cases, specimens_of(folder, preset)
-    return patient_folds.fit_folds(cases, specimens, QUICK[preset], protocol, HERE)
+    cases, measured_cases = read_dataset(folder).cases, measured_cases_of(folder, preset)
+    return patient_folds.fit_folds(cases, measured_cases, QUICK[preset], protocol, HERE)
 
 
 def everything_learnt(scorer):
-    network = scorer.layout.network
+    network = scorer.proposer.network
     trees = vars(export_forest(scorer.source.first))
     parts = {"lowest score": scorer.threshold, **trees, **(network.to_arrays() if network else {})}
     return {name: np.asarray(part).tobytes() for name, part in parts.items()}
@@ -48,9 +48,9 @@ def fitted(monkeypatch):
         folds[-1]["rows"].append(rows)
         return fit_rows(rows, *arguments)
 
-    def spy_on_network(specimens, *arguments):
-        folds[-1]["simulated"].append({each.case.patient for each in specimens})
-        return fit_network(specimens, *arguments)
+    def spy_on_network(measured_cases, *arguments):
+        folds[-1]["simulated"].append({each.case.patient for each in measured_cases})
+        return fit_network(measured_cases, *arguments)
 
     monkeypatch.setattr(patient_folds, "map_images", in_this_process)
     monkeypatch.setattr(fitting, "fit_rows", spy_on_rows)
@@ -91,7 +91,7 @@ def test_an_image_is_tested_by_its_own_folds_model_in_every_repeat(cohort):
     for repeat in repeats:  # the threshold now tells which fold's scorer was used
         repeat.scorers[:] = [replace(s, threshold=fold) for fold, s in enumerate(repeat.scorers)]
     for case in read_dataset(cohort).cases:
-        used = [outcome.threshold for outcome in testing.Tester(repeats)(case).outcomes]
+        used = [outcome.threshold for outcome in scoring.Tester(repeats)(case).outcomes]
         assert used == [repeat.fold_of[case.patient] for repeat in repeats]
 
 
@@ -106,12 +106,14 @@ def test_hidden_marks_reach_no_learner_but_their_images_do(cohort, fitted, share
 
 
 def test_hiding_keeps_every_training_image_and_takes_a_patients_marks_whole(cohort):
-    specimens, fold_of = specimens_of(cohort, "paper"), dict.fromkeys(PATIENTS, 1)
+    measured_cases, fold_of = measured_cases_of(cohort, "paper"), dict.fromkeys(PATIENTS, 1)
     for seed in range(5):
         random = np.random.default_rng(seed)
-        training = patient_folds.training_specimens(specimens, fold_of, 0, 0.5, random)
+        training = patient_folds.training_cases(measured_cases, fold_of, 0, 0.5, random)
         cases = {each.case.name: each.case for each in training}
-        assert [each.measurement for each in training] == [each.measurement for each in specimens]
+        assert [each.measurement for each in training] == [
+            each.measurement for each in measured_cases
+        ]
         assert sum(bool(case.clusters) for case in cases.values()) == 2
         assert (
             bool(cases["a1.png"].clusters) == cases["a1.png"].complete == cases["a2.png"].complete

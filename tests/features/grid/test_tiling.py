@@ -33,11 +33,11 @@ def test_10_mm_blocks_cover_most_of_the_breast_once_and_little_else(kind):
 @pytest.mark.parametrize("turn", TURNS)
 def test_a_blocks_features_are_those_of_the_stored_pixels_in_its_box(turn):
     image = with_pixels(phantom().image, turned(phantom().image.pixels, turn))
-    sites, breast = measure(image, GRID).sites, cut_tissue(image).breast
+    measured_points, breast = measure(image, GRID).measured_points, cut_tissue(image).breast
     level = (image.pixels - breast.dark) / (breast.bright - breast.dark)
-    blocks = [level[y0:y1, x0:x1] for x0, y0, x1, y1 in block_boxes(sites.points, 50)]
+    blocks = [level[y0:y1, x0:x1] for x0, y0, x1, y1 in block_boxes(measured_points.points, 50)]
     expected = [(block.mean(), block.var()) for block in blocks]
-    np.testing.assert_allclose(sites.features[:, :2], expected, rtol=1e-4)
+    np.testing.assert_allclose(measured_points.features[:, :2], expected, rtol=1e-4)
 
 
 @pytest.mark.parametrize("turn", TURNS)
@@ -67,7 +67,7 @@ def test_a_block_of_too_few_pixels_is_refused_with_the_least_that_would_do():
 @pytest.mark.parametrize("side_px", [250, 5000])
 def test_a_block_larger_than_the_breast_earns_a_warning(side_px):
     found = measure(phantom().image, FeatureSettings("grid", block_px=side_px))
-    assert found.sites.features.shape == (0, 5)
+    assert found.measured_points.features.shape == (0, 5)
     assert "nothing was examined" in found.frame.warnings[0]
 
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial import KDTree
 
 from cad.features.breast.tissue import cut_tissue
-from cad.features.points import Sites
+from cad.features.points import MeasuredPoints
 from cad.features.specks import N_SPECK_FEATURES, find_specks
 from cad.features.specks.bands import split_bands
 from cad.features.specks.groups import MASS, N_GROUP_FEATURES, above_background, group_specks
@@ -19,7 +19,7 @@ def tissue_of(grey):
 
 def sites_at(places_mm):
     places = np.array(places_mm, np.float32).reshape(-1, 2)
-    return Sites(places.astype(float), places, np.zeros((len(places), N_SPECK_FEATURES)))
+    return MeasuredPoints(places.astype(float), places, np.zeros((len(places), N_SPECK_FEATURES)))
 
 
 @pytest.mark.parametrize("spacing_mm", [0.07, 0.2])

@@ -2,7 +2,7 @@ import matplotlib
 import numpy as np
 
 from cad.figures.charts.curves import FrocPoint, Rates, froc_figure, iterations_figure
-from cad.figures.charts.journal import rendered
+from cad.figures.charts.publication import rendered
 
 POINTS = [FrocPoint(0.25, 0.5, 0.3, 0.7), FrocPoint(1, 0.8, 0.6, 0.9), FrocPoint(4, 0.8, 0.6, 0.9)]
 

@@ -62,7 +62,7 @@ def _summary_group(image: Dataset, result: Result) -> sr.MeasurementsAndQualitat
     return sr.MeasurementsAndQualitativeEvaluations(
         tracking_identifier=_tracking("Summary"),
         algorithm_id=_algorithm(result),
-        finding_sites=_sites(image),
+        finding_sites=_measured_points(image),
         qualitative_evaluations=[sr.QualitativeEvaluation(_SUMMARY, outcome)],
     )
 
@@ -78,7 +78,7 @@ def _cluster_group(
         tracking_identifier=_tracking(f"Cluster {number}"),
         referenced_region=sr.ImageRegion("POLYLINE", outline(cluster, result), source),
         finding_type=_CLUSTER,
-        finding_sites=_sites(image),
+        finding_sites=_measured_points(image),
         measurements=measurements,
     )
 
@@ -87,7 +87,7 @@ def _tracking(name: str) -> sr.TrackingIdentifier:
     return sr.TrackingIdentifier(uid=uid.generate_uid(prefix=None), identifier=name)
 
 
-def _sites(image: Dataset) -> list[sr.FindingSite]:
+def _measured_points(image: Dataset) -> list[sr.FindingSite]:
     return [sr.FindingSite(_BREAST, laterality=_SIDES.get(laterality(image)))]
 
 

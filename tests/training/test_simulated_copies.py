@@ -6,7 +6,7 @@ from cad.features.breast.tissue import cut_tissue
 from cad.features.specks import find_specks
 from cad.features.specks.bands import split_bands
 from cad.simulation.clusters import simulate
-from cad.training.copies import NOT_ADDED, measure_copy
+from cad.training.simulated_copies import NOT_ADDED, measure_copy
 from tests.phantoms import phantom
 
 

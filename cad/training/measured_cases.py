@@ -14,18 +14,18 @@ from cad.features.breast import Breast
 from cad.features.breast.pose import Pose
 from cad.features.breast.tissue import Tissue, cut_tissue
 from cad.features.measurement import Frame, Measurement, measure_tissue
-from cad.features.points import Sites
+from cad.features.points import MeasuredPoints
 from cad.features.settings import FeatureSettings
 from cad.features.specks.bands import Bands, split_bands
 from cad.io.images import read_case
 from cad.mammogram import Mammogram
 from cad.marks import Case
-from cad.training.copies import SIMULATION_VERSION, Copy, measure_copy
 from cad.training.labels import drop_marks_outside
+from cad.training.simulated_copies import SIMULATION_VERSION, SimulatedCopy, measure_copy
 
 
 @dataclass(frozen=True, eq=False)
-class Specimen:
+class MeasuredCase:
     """One measured image.
 
     Attributes:
@@ -40,10 +40,10 @@ class Specimen:
     measurement: Measurement
     fingerprint: str
     warnings: tuple[str, ...] = ()
-    copies: tuple[Copy, ...] = ()
+    copies: tuple[SimulatedCopy, ...] = ()
 
-    def unmarked(self) -> "Specimen":
-        """Return the specimen as if nobody had read it."""
+    def unmarked(self) -> "MeasuredCase":
+        """Return the case as if nobody had read it."""
         return replace(self, case=replace(self.case, clusters=(), clear=(), complete=False))
 
 
@@ -54,7 +54,7 @@ class Measurer:
     settings: FeatureSettings
     copies: dict[str, int] = field(default_factory=dict)
 
-    def __call__(self, case: Case) -> Specimen:
+    def __call__(self, case: Case) -> MeasuredCase:
         # Each step runs once at most, and not at all if the cache has every answer.
         image = cache(partial(read_case, case))
         tissue = cache(lambda: cut_tissue(image(), self.settings.finest_mm))
@@ -63,25 +63,28 @@ class Measurer:
         key = {**asdict(self.settings), "spacing_mm": case.spacing_mm}
         arrays = cached_arrays(case.path, key, lambda: self._measure(image(), tissue()))
         frame, fingerprint = _frame(arrays, case.name), str(arrays["fingerprint"])
-        real = Measurement(frame, _sites(arrays))
+        real = Measurement(frame, _measured_points(arrays))
         copies = []
         for number in range(self.copies.get(case.name, 0)):
             copy_key = {**key, "copy": number, "simulation": SIMULATION_VERSION}
-            make = partial(_measure_copy, tissue, bands, real.sites, fingerprint, number)
+            make = partial(_measure_copy, tissue, bands, real.measured_points, fingerprint, number)
             stored = cached_arrays(case.path, copy_key, make)
             seen = Measurement(
-                replace(frame, spacing_mm=frame.spacing_mm * float(stored["zoom"])), _sites(stored)
+                replace(frame, spacing_mm=frame.spacing_mm * float(stored["zoom"])),
+                _measured_points(stored),
             )
             copies.append(
-                Copy(seen, stored["owner"], stored["native"], stored["gap_mm"], number % 2 == 1)
+                SimulatedCopy(
+                    seen, stored["owner"], stored["native"], stored["gap_mm"], number % 2 == 1
+                )
             )
         case, warnings = drop_marks_outside(case, _breast(arrays))
-        return Specimen(case, real, fingerprint, warnings, tuple(copies))
+        return MeasuredCase(case, real, fingerprint, warnings, tuple(copies))
 
     def _measure(self, image: Mammogram, tissue: Tissue) -> Arrays:
         measurement = measure_tissue(Frame.of(image), tissue, self.settings)
         return {
-            **vars(measurement.sites),
+            **vars(measurement.measured_points),
             "frame": np.array(json.dumps(asdict(replace(measurement.frame, name="")))),
             "fingerprint": np.array(picture_fingerprint(image.pixels)),
             "pose": np.array(astuple(tissue.breast.pose)),
@@ -98,7 +101,7 @@ def picture_fingerprint(pixels: NDArray[np.integer]) -> str:
 def _measure_copy(
     tissue: Callable[[], Tissue],
     bands: Callable[[], Bands],
-    real: Sites,
+    real: MeasuredPoints,
     fingerprint: str,
     number: int,
 ) -> Arrays:
@@ -107,8 +110,8 @@ def _measure_copy(
     return measure_copy(tissue(), bands(), real, random, digital=number % 2 == 1)
 
 
-def _sites(arrays: Arrays) -> Sites:
-    return Sites(arrays["points"], arrays["posed_mm"], arrays["features"])
+def _measured_points(arrays: Arrays) -> MeasuredPoints:
+    return MeasuredPoints(arrays["points"], arrays["posed_mm"], arrays["features"])
 
 
 def _frame(arrays: Arrays, name: str) -> Frame:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cad.detection.blocks import Blocks
 from cad.detection.grouping import report
-from cad.detection.layout import Blocks
 from cad.detection.model import Model
 from cad.evaluation.images.block_tally import Verdicts, flag
 from cad.evaluation.images.outcomes import ImageOutcome, judge
@@ -16,7 +16,7 @@ from cad.evaluation.images.patient_folds import Repeat, Scorer
 from cad.findings import Result
 from cad.marks import Case
 from cad.training.labels import POSITIVE, Labels, label_blocks
-from cad.training.specimens import Measurer
+from cad.training.measured_cases import Measurer
 
 
 class Change(NamedTuple):
@@ -52,12 +52,12 @@ class Tester:
     repeats: Sequence[Repeat]
 
     def __call__(self, case: Case) -> Tested:
-        specimen = Measurer(self.repeats[0].scorers[0].layout.settings)(case)
-        case, results, changes, outcomes, verdicts = specimen.case, [], [], [], []
+        measured_case = Measurer(self.repeats[0].scorers[0].proposer.settings)(case)
+        case, results, changes, outcomes, verdicts = measured_case.case, [], [], [], []
         for number, repeat in enumerate(self.repeats):
             fold = repeat.fold_of[case.patient]
             scorer = repeat.scorers[fold]
-            blocks = scorer.layout.blocks(specimen.measurement)
+            blocks = scorer.proposer.blocks(measured_case.measurement)
             scores, labels = scorer.staged_scores(blocks), label_blocks(blocks, case)
             own = next(iter(scores.values()))
             results.append(report(blocks, own[-1], 0.0, *_identity(scorer, fold)))
@@ -66,8 +66,8 @@ class Tester:
             verdicts.append(Verdicts(number, fold, labels, flag(scores, scorer.threshold)))
         return Tested(
             case,
-            specimen.fingerprint,
-            specimen.warnings,
+            measured_case.fingerprint,
+            measured_case.warnings,
             results[0],
             changes[0],
             outcomes,

@@ -9,12 +9,12 @@ from scipy.spatial import KDTree
 from cad.batch.cache import Arrays
 from cad.features.breast.tissue import Tissue
 from cad.features.measurement import Measurement
-from cad.features.points import Sites
+from cad.features.points import MeasuredPoints
 from cad.features.specks import find_specks
 from cad.features.specks.bands import Bands
 from cad.simulation.clusters import LONE, SIMULATION_VERSION, simulate
 
-__all__ = ["COARSE", "NOT_ADDED", "SIMULATION_VERSION", "UNSURE", "Copy", "measure_copy"]
+__all__ = ["COARSE", "NOT_ADDED", "SIMULATION_VERSION", "UNSURE", "SimulatedCopy", "measure_copy"]
 
 NOT_ADDED = LONE - 1
 UNSURE = LONE - 2  # beside an added speck: perhaps its shoulder, perhaps noise
@@ -25,7 +25,7 @@ _BESIDE_PX = 4.0
 
 
 @dataclass(frozen=True, eq=False)
-class Copy:
+class SimulatedCopy:
     """A measured copy. The arrays have one entry for each of its candidate specks.
 
     Attributes:
@@ -49,12 +49,17 @@ class Copy:
 
 
 def measure_copy(
-    tissue: Tissue, bands: Bands, real: Sites, random: np.random.Generator, *, digital: bool
+    tissue: Tissue,
+    bands: Bands,
+    real: MeasuredPoints,
+    random: np.random.Generator,
+    *,
+    digital: bool,
 ) -> Arrays:
-    """Simulate a copy, and return the arrays of its sites and of a ``Copy``."""
+    """Simulate a copy, and return the arrays of its points and of a ``SimulatedCopy``."""
     simulated = simulate(tissue, bands, random, digital=digital)
-    sites, spacing_mm = find_specks(simulated.tissue), simulated.tissue.spacing_mm
-    found = sites.posed_mm / spacing_mm
+    measured_points, spacing_mm = find_specks(simulated.tissue), simulated.tissue.spacing_mm
+    found = measured_points.posed_mm / spacing_mm
     added, sigma_px, cluster = simulated.specks[:, :2], *simulated.specks[:, 2:].T
 
     offset_px, nearest = KDTree(added).query(found)  # one past the end where nothing was added
@@ -65,7 +70,7 @@ def measure_copy(
     gap_px, _ = KDTree(added[cluster != LONE]).query(found)
     to_real_px, _ = KDTree(real.posed_mm / tissue.spacing_mm).query(found)
     return {
-        **vars(sites),
+        **vars(measured_points),
         "zoom": np.array(spacing_mm / tissue.spacing_mm),
         "owner": np.where(hit, np.append(cluster, 0)[nearest], missed).astype(np.int8),
         "native": to_real_px < 1.5,
