@@ -4,8 +4,23 @@ Names load on first use, so that ``cad --help`` and detection import only what t
 """
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
+__all__ = [
+    "CadError",
+    "Detector",
+    "compare",
+    "contrast",
+    "detect",
+    "draw_figures",
+    "evaluate",
+    "info",
+    "read_mammogram",
+    "suggest",
+    "train",
+]
+
+_PACKAGES = ("io", "models")
 _HOMES = {
     "CadError": "cad.errors",
     "Detector": "cad.detection.detector",
@@ -20,16 +35,33 @@ _HOMES = {
     "train": "cad.workflows.train",
 }
 
-__all__ = sorted(_HOMES)
+if TYPE_CHECKING:
+    from cad import io as io
+    from cad import models as models
+    from cad.detection.detector import Detector
+    from cad.errors import CadError
+    from cad.io import read_mammogram
+    from cad.workflows.compare import compare
+    from cad.workflows.contrast import contrast
+    from cad.workflows.detect import detect
+    from cad.workflows.evaluate import evaluate
+    from cad.workflows.figures import draw_figures
+    from cad.workflows.info import info
+    from cad.workflows.suggest import suggest
+    from cad.workflows.train import train
 
+    __version__: str
+else:  # hidden from type checkers, which would otherwise accept any misspelt name
 
-def __getattr__(name: str) -> Any:
-    if name == "__version__":
-        return import_module("importlib.metadata").version("mammo-cad")
-    if name not in _HOMES:
+    def __getattr__(name: str) -> object:
+        if name == "__version__":
+            return import_module("importlib.metadata").version("mammo-cad")
+        if name in _PACKAGES:
+            return import_module(f"cad.{name}")
+        if name in _HOMES:
+            return getattr(import_module(_HOMES[name]), name)
         raise AttributeError(f"module 'cad' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, *_PACKAGES]
