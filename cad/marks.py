@@ -110,7 +110,13 @@ class Case:
         clusters: The marked clusters.
         clear: Regions known to hold no cluster.
         complete: Whether the rest of the image is known to hold no cluster.
-        extra: The other columns of the image's rows.
+        extra: The other columns of the image's rows, such as ``age`` and ``density``.
+        positive: Whether it is said to hold a cluster whose place is unknown. Such a case is
+            never complete.
+        exam: The visit, which is unique within the patient. Empty if the data set does not say.
+        laterality: ``L``, ``R``, or empty if the data set does not say.
+        view: ``CC``, ``MLO`` or another view in capitals. Empty if the data set does not say.
+        spacing_source: Who states ``spacing_mm``: ``data set``, or ``given`` for the user.
     """
 
     path: Path
@@ -121,6 +127,16 @@ class Case:
     clear: tuple[Region, ...] = ()
     complete: bool = False
     extra: Mapping[str, str] = field(default_factory=dict)
+    positive: bool = False
+    exam: str = ""
+    laterality: str = ""
+    view: str = ""
+    spacing_source: str = "data set"
+
+    @property
+    def has_cluster(self) -> bool:
+        """Whether the image is known to hold a cluster, with its place or without."""
+        return self.positive or bool(self.clusters)
 
     @property
     def is_normal(self) -> bool:

@@ -71,6 +71,8 @@ def _dataset(facts: Facts) -> Lines:
     yield "Patients", "{patients:,}, {patients_with_clusters:,} with clusters".format_map(facts)
     images = "{images_with_clusters:,} with clusters, {normal_images:,} normal, {unmarked_images:,}"
     yield "Images", f"{facts['images']:,}: {images.format_map(facts)} unmarked"
+    if facts["positive_images"]:
+        yield "", f"and {facts['positive_images']:,} positive, with the cluster's place unknown"
     outside = facts["clusters_outside_the_breast"]
     usable = f", {facts['clusters'] - outside:,} of them in the breast" if outside else ""
     yield "Clusters", f"{facts['clusters']:,}{usable}"

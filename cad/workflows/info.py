@@ -1,8 +1,8 @@
 """``cad info``: how an image was understood, what a data set holds, or what a model is."""
 
 import os
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ from cad.features.breast import Breast, find_breast
 from cad.features.grid.tiling import grid_boxes
 from cad.figures.drawing import inspection
 from cad.io.datasets import Survey, survey_dataset
-from cad.io.datasets.listing import warning_about
+from cad.io.datasets.listing import gathered
 from cad.io.datasets.recognise import is_dataset_file
 from cad.io.images import read_case, read_header
 from cad.io.images.formats import first_bytes
@@ -201,7 +201,7 @@ def _describe_dataset(path: Path, reading: Reading, workers: Workers) -> Info:
         outside += outcome.value[1]
         found.pictures += filter(None, [outcome.item.picture])
     found.facts = _dataset_facts(survey, reading) | {"clusters_outside_the_breast": len(outside)}
-    found.warnings += [*_gathered(said), *outside]
+    found.warnings += [*gathered(said), *outside]
     return found
 
 
@@ -220,6 +220,7 @@ def _dataset_facts(survey: Survey, reading: Reading) -> dict[str, Any]:
     cases, read = survey.dataset.cases, list(_spacings(survey, reading))
     marked = [case for case in cases if case.clusters]
     normal = sum(case.is_normal for case in cases)
+    positive = sum(case.positive and not case.clusters for case in cases)
     spacings_mm = sorted({spacing.mm for _, _, spacing, _ in read})
     return {
         "layout": survey.dataset.layout,
@@ -228,7 +229,8 @@ def _dataset_facts(survey: Survey, reading: Reading) -> dict[str, Any]:
         "images": len(cases),
         "images_with_clusters": len(marked),
         "normal_images": normal,
-        "unmarked_images": len(cases) - len(marked) - normal,
+        "positive_images": positive,
+        "unmarked_images": len(cases) - len(marked) - normal - positive,
         "clusters": sum(len(case.clusters) for case in cases),
         "clear_regions": sum(len(case.clear) for case in cases),
         "formats": dict(
@@ -239,13 +241,3 @@ def _dataset_facts(survey: Survey, reading: Reading) -> dict[str, Any]:
         "spacing_mm": spacings_mm[:1] + spacings_mm[1:][-1:],
         "spacing_sources": dict(Counter(spacing.source for _, _, spacing, _ in read)),
     }
-
-
-def _gathered(said: Mapping[str, Iterable[str]]) -> Iterator[str]:
-    """Yield each warning once, with the images that earned it."""
-    names = defaultdict(list)
-    for name, warnings in said.items():
-        for warning in warnings:
-            names[warning].append(name)
-    for warning, earners in names.items():
-        yield from warning_about(f"{warning} In", earners)

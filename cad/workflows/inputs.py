@@ -9,9 +9,11 @@ from cad.marks import Case, Dataset
 from cad.training.folds import marked_patients
 
 
-def open_dataset(paths: Sequence[Path], folds: int = 1) -> Dataset:
+def open_dataset(
+    paths: Sequence[Path], folds: int = 1, *, spacing_mm: float | None = None
+) -> Dataset:
     """Read data sets as one, which must have a marked patient for each fold."""
-    survey = survey_dataset(*paths)
+    survey = survey_dataset(*paths, spacing_mm=spacing_mm)
     shortage = _shortage(paths, survey.dataset.cases, folds) if survey.dataset.cases else []
     if problems := [*survey.problems, *shortage]:
         raise DatasetError(problem_list(problems))

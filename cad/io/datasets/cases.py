@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from cad.errors import CadError, DatasetError
 from cad.io.annotations.regions import MaskFile, mask_regions
+from cad.io.datasets.exposure import with_exposure
 from cad.io.datasets.listing import Entry, Label
 from cad.io.images import read_header
 from cad.io.images.header import Header
-from cad.io.images.spacing import choose_spacing, given_spacing
+from cad.io.images.spacing import GIVEN, choose_spacing, given_spacing
 from cad.marks import Case, Mark, Mask, Region
 
 
@@ -20,16 +21,20 @@ class Joined(NamedTuple):
     header: Header | None
     problems: list[str]
     unread: str = ""
+    doubts: Sequence[str] = ()
 
 
-def join(name: str, entries: Sequence[Entry]) -> Joined:
-    """Join the entries of one image."""
+def join(name: str, entries: Sequence[Entry], spacing_mm: float | None = None) -> Joined:
+    """Join the entries of one image. A ``spacing_mm`` overrides theirs."""
     patients = [entry.patient for entry in entries if entry.patient]
     spacings = [entry.spacing_mm for entry in entries if entry.spacing_mm]
     extra = {key: value for entry in reversed(entries) for key, value in entry.extra.items()}
     case = Case(
         entries[0].path, name, next(iter(patients), ""), next(iter(spacings), None), extra=extra
     )
+    if spacing_mm:
+        case = replace(case, spacing_mm=spacing_mm, spacing_source=GIVEN)
+    case, doubts = with_exposure(case, [entry.extra for entry in entries])
     problems = list(_contradictions(name, entries))
     try:
         header = read_header(case.path)
@@ -37,7 +42,7 @@ def join(name: str, entries: Sequence[Entry]) -> Joined:
         is_row = entries[0].where and not isinstance(entries[0].region, MaskFile)
         unread = f"{entries[0].where}: {error}" if is_row else str(error)
         of_the_whole = [entry for entry in entries if entry.region is None]
-        return Joined(_with_marks(case, of_the_whole), None, problems, unread)
+        return Joined(_with_marks(case, of_the_whole), None, problems, unread, doubts)
     placed: list[Entry] = []
     for entry in entries:
         try:
@@ -45,12 +50,12 @@ def join(name: str, entries: Sequence[Entry]) -> Joined:
         except CadError as error:
             problems.append(str(error))
     said = {entry.label: entry.where for entry in placed}
-    if Label.NORMAL in said and Label.CLUSTER in said:
+    if Label.NORMAL in said and (found := said.get(Label.CLUSTER) or said.get(Label.POSITIVE)):
         problems.append(
-            f"{said[Label.NORMAL]}: calls {name} normal, but {said[Label.CLUSTER]} marks a "
-            "cluster in it. Remove one of the two."
+            f"{said[Label.NORMAL]}: calls {name} normal, but {found} says that it holds a "
+            "cluster. Remove one of the two."
         )
-    return Joined(_with_marks(case, placed), header, problems)
+    return Joined(_with_marks(case, placed), header, problems, doubts=doubts)
 
 
 def _with_marks(case: Case, entries: Sequence[Entry]) -> Case:
@@ -60,12 +65,13 @@ def _with_marks(case: Case, entries: Sequence[Entry]) -> Case:
         if isinstance(entry.region, Region)
     }
     labels = {entry.label for entry in entries}
-    is_all_marked = Label.CLUSTER in labels and Label.UNMARKED not in labels
+    is_all_marked = Label.CLUSTER in labels and not labels & {Label.UNMARKED, Label.POSITIVE}
     return replace(
         case,
         clusters=tuple(mark for (label, _), mark in marks.items() if label is Label.CLUSTER),
         clear=tuple(mark.region for (label, _), mark in marks.items() if label is Label.CLEAR),
-        complete=is_all_marked or Label.NORMAL in labels,
+        complete=is_all_marked or (Label.NORMAL in labels and Label.POSITIVE not in labels),
+        positive=Label.POSITIVE in labels,
     )
 
 

@@ -1,6 +1,7 @@
 """What a layout says about its images, before the images are looked at."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum
@@ -20,6 +21,7 @@ class Label(Enum):
     CLUSTER = "cluster"
     CLEAR = "clear"
     NORMAL = "normal"
+    POSITIVE = "positive"
     UNMARKED = "unmarked"
 
 
@@ -71,6 +73,16 @@ def warning_about(what: str, names: Sequence[str]) -> list[str]:
     names = list(dict.fromkeys(names))
     more = f" and {len(names) - _EXAMPLES:,} more" if len(names) > _EXAMPLES else ""
     return [f"{what}: {', '.join(names[:_EXAMPLES])}{more}."] if names else []
+
+
+def gathered(said: Mapping[str, Iterable[str]]) -> Iterator[str]:
+    """Yield each warning once, with the names that earned it."""
+    names = defaultdict(list)
+    for name, warnings in said.items():
+        for warning in warnings:
+            names[warning].append(name)
+    for warning, earners in names.items():
+        yield from warning_about(f"{warning} In", earners)
 
 
 def number_in(record: Mapping[str, str], column: str, where: str) -> float:

@@ -11,9 +11,10 @@ from typing import NamedTuple
 from cad.errors import DatasetError
 from cad.io.datasets.cases import Joined, join
 from cad.io.datasets.folders import is_image
-from cad.io.datasets.listing import Entry, Listing, warning_about
+from cad.io.datasets.listing import Entry, Listing, gathered, warning_about
 from cad.io.datasets.recognise import read_table_of, scan
 from cad.io.images.header import Header
+from cad.io.images.spacing import given_spacing
 from cad.io.names import distinct_names
 from cad.marks import Case, Dataset
 
@@ -42,16 +43,20 @@ class Survey(NamedTuple):
         return self.mark_problems + self.image_problems
 
 
-def read_dataset(*paths: str | os.PathLike[str]) -> Dataset:
+def read_dataset(*paths: str | os.PathLike[str], spacing_mm: float | None = None) -> Dataset:
     """Read one or more data sets as one. Rows about the same image file are joined.
 
-    Each path is a ``marks.csv``, or a folder that holds one, a public layout, images with
-    masks, or only images, which are then unmarked. Every image's header is checked.
+    Every image's header is checked.
+
+    Args:
+        *paths: Each is a ``marks.csv``, or a folder that holds one, a public layout, images with
+            annotation files, or only images, which are then unmarked.
+        spacing_mm: The side of a pixel, which overrides the files' and the data set's.
 
     Raises:
         DatasetError: With all the problems that were found.
     """
-    survey = survey_dataset(*paths)
+    survey = survey_dataset(*paths, spacing_mm=spacing_mm)
     if survey.problems:
         raise DatasetError(problem_list(survey.problems))
     return survey.dataset
@@ -67,19 +72,20 @@ def problem_list(problems: Sequence[str]) -> str:
     return "\n  ".join(lines)
 
 
-def survey_dataset(*paths: str | os.PathLike[str]) -> Survey:
+def survey_dataset(*paths: str | os.PathLike[str], spacing_mm: float | None = None) -> Survey:
     """Read as ``read_dataset`` does, but return the problems instead of raising them."""
+    given_spacing(spacing_mm)
     listings, problems = [], [] if paths else ["No data set was named."]
     for path in map(Path, paths):
         try:
             listings += _listings(path)
         except DatasetError as error:
             problems.append(str(error))
-    survey = survey_listings(listings)
+    survey = survey_listings(listings, spacing_mm)
     return survey._replace(mark_problems=(*problems, *survey.mark_problems))
 
 
-def survey_listings(listings: Sequence[Listing]) -> Survey:
+def survey_listings(listings: Sequence[Listing], spacing_mm: float | None = None) -> Survey:
     """Check what layouts say against their images, and merge it."""
     entries: dict[str, list[Entry]] = defaultdict(list)
     names: dict[str, str] = {}
@@ -89,7 +95,9 @@ def survey_listings(listings: Sequence[Listing]) -> Survey:
             entries[file].append(entry)
             names.setdefault(file, _name(entry.path, listing.root))
     unique = distinct_names(list(names.values()), [rows[0].path for rows in entries.values()])
-    joined = [join(name, rows) for name, rows in zip(unique, entries.values(), strict=True)]
+    joined = [
+        join(name, rows, spacing_mm) for name, rows in zip(unique, entries.values(), strict=True)
+    ]
     cases, alone = _with_patients(joined)
     warnings = [warning for listing in listings for warning in listing.warnings]
     warnings += warning_about(
@@ -98,6 +106,7 @@ def survey_listings(listings: Sequence[Listing]) -> Survey:
         alone,
     )
     warnings += warning_about("Raw and processed copies of one exposure", list(_copies(joined)))
+    warnings += gathered({each.case.name: each.doubts for each in joined})
     problems = [problem for listing in listings for problem in listing.problems]
     problems += [problem for each in joined for problem in each.problems]
     layout = " and ".join(dict.fromkeys(listing.layout for listing in listings))

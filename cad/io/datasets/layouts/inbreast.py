@@ -23,7 +23,9 @@ NAME = "INbreast"
 
 LEAST_CALCIFICATIONS = 3  # in a group that counts as a cluster
 _SPACING_MM = 0.07  # the publisher's, for files that state none
-_FILE_NAME = re.compile(r"(?P<id>[0-9]+)_(?P<patient>[0-9a-z]+)_", re.IGNORECASE)
+_FILE_NAME = re.compile(
+    r"(?P<id>[0-9]+)_(?P<patient>[0-9a-z]+)_(MG_(?P<side>[LR])_(?P<view>[a-z]+))?", re.IGNORECASE
+)
 _POINT = re.compile(r"\s*\(([^,]+),([^,]+)\)\s*")
 _OTHER_LESIONS = re.compile(r"mass|spiculated|distortion|as+ym+etry")  # with their misspellings
 _FARTHEST_PX = 10_000  # INbreast's images are at most 4084 pixels long
@@ -59,7 +61,11 @@ def read(folder: Path) -> Listing:
             continue
         spacing_mm = None if _stated_spacing_mm(path) else _SPACING_MM
         xml = files.get(name["id"])
-        image = Entry(path, str(xml or ""), patient=name["patient"], spacing_mm=spacing_mm)
+        view = "MLO" if name["view"] == "ML" else name["view"]  # as the names shorten it
+        extra = {"laterality": name["side"], "view": view} if view else {}
+        image = Entry(
+            path, str(xml or ""), patient=name["patient"], spacing_mm=spacing_mm, extra=extra
+        )
         listing.entries.append(image)
         with listing.noting_problems():
             outlines = _read_outlines(xml) if xml else []

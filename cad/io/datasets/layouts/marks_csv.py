@@ -94,6 +94,13 @@ def _entry(record: Mapping[str, str], folder: Path, where: str) -> Entry:
     label = _label(record, where)
     is_region = label in (Label.CLUSTER, Label.CLEAR)
     region = _region(record, folder, where) if is_region else None
+    if label is Label.POSITIVE and any(
+        record.get(key, "").strip("0.,") for key in _BOX + _CIRCLE + _MASK
+    ):
+        label, region = (
+            Label.CLUSTER,
+            _region(record, folder, where),
+        )  # its place is known after all
     if label is Label.NORMAL and any(record.get(key, "").strip("0.,") for key in _BOX + _CIRCLE):
         raise DatasetError(
             f"{where}, column label: normal is said of a whole image, but the row has a region. "
@@ -118,7 +125,7 @@ def _label(record: Mapping[str, str], where: str) -> Label | None:
     except ValueError:
         raise DatasetError(
             f"{where}, column label: {record['label']!r} is no label. "
-            "Use cluster, clear, normal or unmarked."
+            "Use cluster, clear, normal, positive or unmarked."
         ) from None
 
 

@@ -67,13 +67,19 @@ def _entry(path: Path, record: dict[str, str], where: str) -> Entry:
     if record.get("class") not in _CLASSES:
         raise DatasetError(f"{where}, column class: must be one of {', '.join(_CLASSES)}.")
     label, circle = Label.NORMAL, None
-    extra = {"density": _DENSITY.get(record["tissue"], record["tissue"])}
+    number = int(record["film"][3:])
+    patient = f"p{(number + 1) // 2:03}"
+    extra = {
+        "density": _DENSITY.get(record["tissue"], record["tissue"]),
+        "exam": patient,
+        "laterality": "R" if number % 2 else "L",  # by the publisher's notes
+        "view": "MLO",
+    }
     if record["class"] == "CALC" and record.get("x", "*").startswith("*"):  # *NOTE 3*, or nothing
         label = Label.UNMARKED
     elif record["class"] == "CALC":
         x, y, radius = (number_in(record, column, where) for column in ("x", "y", "radius"))
         label, circle = Label.CLUSTER, Circle(x, _SIDE_PX - 1 - y, radius)  # y runs upwards
         extra["pathology"] = _PATHOLOGY.get(record["severity"], record["severity"])
-    patient = f"p{(int(record['film'][3:]) + 1) // 2:03}"
     size = (_SIDE_PX, _SIDE_PX) if circle else None
     return Entry(path, where, label, circle, patient, _SPACING_MM, extra, size)

@@ -45,7 +45,8 @@ def read(table: Path) -> Listing:
         absent.pop(key, None)
         if path.parent.name not in studies and path.parent.parent.name != "images":
             continue
-        image, said = Entry(path, patient=path.parent.name), rows.get(key, [])
+        study, said = path.parent.name, rows.get(key, [])
+        image = Entry(path, patient=study, extra={"exam": study})
         calcified = [row for row in said if _CALCIFICATION in row[1]["finding_categories"].lower()]
         listing.entries.append(image)
         for where, record in calcified:

@@ -87,6 +87,43 @@ def test_three_decimals_are_a_fraction_where_another_coordinate_shows_it(read):
     assert case.clusters[0].region == Box(1.125, 2, 30.5, 40)
 
 
+def test_a_positive_image_is_neither_normal_nor_fully_annotated(read):
+    (case,) = read("image,label\nscans/a.png,Positive\n").cases
+
+    assert (case.positive, case.has_cluster, case.clusters) == (True, True, ())
+    assert (case.complete, case.is_normal) == (False, False)
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells"),
+    [
+        ("exam,laterality,view", "01,L,MLO"),
+        ("Study ID,Side,View Position", "01,left,medio-lateral oblique"),
+        ("exam,view", "01,L-MLO"),
+    ],
+)
+def test_the_exam_side_and_view_are_read_as_people_write_them(columns, cells, read):
+    (case,) = read(f"image,{columns}\nscans/a.png,{cells}\n").cases
+
+    assert (case.exam, case.laterality, case.view) == ("01", "L", "MLO")
+
+
+def test_a_side_that_is_not_understood_is_pointed_out(read):
+    dataset = read("image,patient,laterality\nscans/a.png,1,both\n")
+
+    assert dataset.warnings == (
+        "The laterality 'both' is not used; write L or R. In: scans/a.png.",
+    )
+
+
+def test_a_given_spacing_overrides_the_tables(read, tmp_path):
+    read(TABLE)
+
+    cases = read_dataset(tmp_path / "marks.csv", spacing_mm=0.05).cases
+
+    assert {(case.spacing_mm, case.spacing_source) for case in cases} == {(0.05, "given")}
+
+
 def test_a_row_given_twice_is_one_mark(read):
     assert len(read(HEADER + 2 * "scans/a.png,1,,cluster,1,2,3,4\n").cases[0].clusters) == 1
 
@@ -114,6 +151,7 @@ def test_a_column_that_nearly_has_our_name_is_pointed_out(read):
         ("scans/a.png,1,,cluster,,,,,80,40,3", r"row 2: the mark at \(80, 40\) .* 70 x 96"),
         ("scans/a.png,1,,cluster,,,,,8,4,1e99", "row 2: the mark at"),
         ("scans/a.png,1,,cluster,,,,,,,,blank.png", "row 2: the mask .* is blank"),
+        ("scans/a.png,1,,normal\nscans/a.png,1,,positive", "row 2: calls .* normal, but"),
         ("scans/a.png,1,,normal\nscans/a.png,2,,normal", "row 3, column patient: .* two patients"),
         ("scans/a.png,1,0.1,normal\nscans/a.png,1,0.2,normal", "row 3, .* two spacings"),
         ("scans/a.png,1,,normal\nscans/a.png,1,,cluster,1,2,3,4", "row 2: calls .* normal, but"),

@@ -41,6 +41,10 @@ def test_mias_counts_rows_from_the_bottom_and_pairs_its_films(tmp_path):
     assert [case.is_normal for case in dataset.cases] == [False, True, False, True]
     assert [case.complete for case in dataset.cases] == [True, True, False, True]
     assert (dataset.layout, dataset.cases[0].spacing_mm) == ("MIAS", 0.2)
+    assert [(case.exam, case.laterality, case.view) for case in dataset.cases[:2]] == [
+        ("p001", "R", "MLO"),
+        ("p001", "L", "MLO"),
+    ]
     assert "left out: mdb005" in dataset.warnings[0]
 
 
@@ -109,7 +113,7 @@ def test_inbreast_has_its_outlined_clusters_and_groups_of_three_calcifications(t
     assert (marked.complete, scattered.complete) == (True, False)
     assert (mass.is_normal, no_finding.is_normal) == (True, True)
     assert [case.patient for case in cases] == ["6c61", "6c61", "fd74", "fd74"]
-    assert marked.spacing_mm == 0.07
+    assert (marked.spacing_mm, marked.laterality, marked.view) == (0.07, "R", "CC")
 
 
 def test_an_inbreast_outline_file_cut_short_is_an_error_not_a_normal_image(tmp_path):
