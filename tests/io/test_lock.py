@@ -1,0 +1,47 @@
+import errno
+import subprocess
+import sys
+
+import pytest
+
+from cad.errors import ResultsError
+from cad.io.lock import hold_folder
+
+HOLD = """
+import sys
+from pathlib import Path
+from cad.io.lock import hold_folder
+with hold_folder(Path(sys.argv[1])):
+    print("held", flush=True)
+    input()
+"""
+
+
+def test_a_folder_is_refused_while_another_process_holds_it_and_free_once_that_is_killed(tmp_path):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", HOLD, tmp_path], **pipes) as other:
+        assert other.stdout.readline().strip() == b"held"
+        for _ in range(2):  # a refused run must not take the holder's lock away
+            with pytest.raises(ResultsError, match="in use by another run"), hold_folder(tmp_path):
+                pass
+        other.kill()
+    with hold_folder(tmp_path):
+        pass
+    assert not list(tmp_path.iterdir())
+
+
+def test_folders_made_for_nothing_are_removed_and_others_stay(tmp_path):
+    with hold_folder(tmp_path / "a/b"):
+        pass
+    with hold_folder(tmp_path / "c/d"):
+        (tmp_path / "c/d/result").touch()
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["c", "d", "result"]
+
+
+def test_a_disk_without_locks_can_still_be_used(tmp_path, monkeypatch):
+    def no_locks(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", no_locks)
+    with hold_folder(tmp_path / "out"):
+        assert (tmp_path / "out").is_dir()
