@@ -1,8 +1,10 @@
 """The overlay: a breast with its blocks and numbered clusters, beside enlarged crops."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -25,6 +27,7 @@ from cad.figures.drawing.surface import RasterSurface, Surface, shortened, text_
 from cad.figures.drawing.views import View, Viewer
 from cad.figures.saved import check_size
 from cad.findings import NOTICE, Block, Result
+from cad.io.images import Source, read_mammogram
 from cad.io.images.spacing import ASSUMED
 from cad.mammogram import Mammogram
 from cad.marks import Box, Mark
@@ -40,6 +43,8 @@ LONE_CLOSE_UP_PX = 680
 MAX_CLOSE_UPS = 6
 MAX_NUMBERED = 10  # with more, the labels hide the breast; the rest get thin outlines
 BLOCK_TINT, BLOCK_RIM = 0.16, 0.9  # opacities at a score of 1
+
+_Surface = TypeVar("_Surface", bound=Surface)
 
 
 def write_overlay(
@@ -60,8 +65,28 @@ def write_overlay(
         complete: Whether the image holds no cluster beyond ``marks``; only then is a detection
             called false. By default, it is taken to be so when there are marks.
     """
-    check_size(image, result)
     spots = find_spots(result, marks, bool(marks) if complete is None else complete)
+    _draw(partial(_surface, Path(path)), image, result, spots).save(Path(path))
+
+
+def overlay_png(image: Source, result: Result) -> bytes:
+    """Return an overlay as the bytes of a PNG file.
+
+    Args:
+        image: The image that ``result`` describes, or anything that ``read_mammogram`` takes.
+        result: What to draw.
+    """
+    raster = partial(RasterSurface, background=style.PANEL)
+    return _draw(raster, read_mammogram(image), result, find_spots(result, (), False)).png()
+
+
+def _draw(
+    new_surface: Callable[[int, int], _Surface],
+    image: Mammogram,
+    result: Result,
+    spots: Sequence[Spot],
+) -> _Surface:
+    check_size(image, result)
     viewer = Viewer(image)
     whole = viewer.whole(MAX_BREAST_WIDTH_PX, BODY_PX)
     height, width = whole.grey.shape
@@ -71,7 +96,7 @@ def write_overlay(
     content_width = round(max([width + GAP_PX, *(frame.x1 for frame in frames)])) + GAP_PX
     page_width = max(content_width, MIN_WIDTH_PX)
     bottom = round(max([HEADER_PX + height, *(frame.y1 for frame in frames)]))
-    surface = _surface(Path(path), page_width, bottom + FOOTER_PX)
+    surface = new_surface(page_width, bottom + FOOTER_PX)
     left = GAP_PX + (page_width - content_width) // 2
     frame = Box(left, HEADER_PX, left + width, HEADER_PX + height)
 
@@ -83,7 +108,7 @@ def write_overlay(
         draw_close_up(surface, view, tile, spot)
         _draw_caption(surface, tile, spot)
     draw_legend(surface, GAP_PX, bottom + 31, _strokes(spots, result), style.GREY)
-    surface.save(Path(path))
+    return surface
 
 
 def _surface(path: Path, width: int, height: int) -> Surface:

@@ -111,11 +111,14 @@ class RasterSurface:
         anchor = {"left": "ls", "center": "ms", "right": "rs"}[align]
         self._draw.text((round(x), round(y)), words, colour, font(size_px), anchor)
 
-    def save(self, path: Path) -> None:
+    def png(self) -> bytes:
         # OpenCV's default settings encode several times faster than Pillow's.
         _, png = cv2.imencode(".png", cv2.cvtColor(np.asarray(self.image), cv2.COLOR_RGB2BGR))
+        return png.tobytes()
+
+    def save(self, path: Path) -> None:
         with whole_file(path) as file:
-            file.write(png.tobytes())
+            file.write(self.png())
 
 
 def _dashes(points: Points, stroke: Stroke) -> Iterator[Points]:

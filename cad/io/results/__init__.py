@@ -3,6 +3,6 @@
 ``csv_files`` has the tables of a whole run, and ``dicom_export`` the objects for a viewer.
 """
 
-from cad.io.results.json_file import SavedResult, read_result, write_result
+from cad.io.results.json_file import SavedResult, is_other_json, read_result, write_result
 
-__all__ = ["SavedResult", "read_result", "write_result"]
+__all__ = ["SavedResult", "is_other_json", "read_result", "write_result"]

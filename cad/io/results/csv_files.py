@@ -1,13 +1,11 @@
 """The tables that sum up a run of detection. docs/detect.md describes their columns."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from cad.findings import Result
+from cad.findings import CLUSTER_COLUMNS, Result
 from cad.io.delimited import write_csv
-
-CLUSTER_COLUMNS = ("image", "rank", "score", "x", "y", "x0", "y0", "x1", "y1", "size_mm", "specks")
 
 
 class FailedInput(NamedTuple):
@@ -24,15 +22,9 @@ class FailedInput(NamedTuple):
 
 def write_clusters(path: Path, results: Iterable[Result]) -> None:
     """Write one row for each cluster, taking the results one at a time."""
-    write_csv(path, CLUSTER_COLUMNS, (row for result in results for row in _rows(result)))
+    write_csv(path, CLUSTER_COLUMNS, ([*row.values()] for each in results for row in each.rows()))
 
 
 def write_failures(path: Path, failures: Iterable[FailedInput]) -> None:
     """Write one row for each input that failed."""
     write_csv(path, FailedInput._fields, failures)
-
-
-def _rows(result: Result) -> Iterator[tuple[object, ...]]:
-    for rank, cluster in enumerate(result.clusters, start=1):
-        place = cluster.x, cluster.y, *cluster.box
-        yield result.image, rank, cluster.score, *place, cluster.size_mm, len(cluster.specks)

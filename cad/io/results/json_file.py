@@ -10,6 +10,9 @@ from cad.io.files import write_text
 
 FORMAT_VERSION = 1
 
+_SNIFFED_BYTES = 1 << 16
+_OPENING = b'{"format_version"'
+
 
 class SavedResult(NamedTuple):
     """A result as read from its file.
@@ -28,7 +31,14 @@ class SavedResult(NamedTuple):
 def write_result(
     path: Path, result: Result, source: Path | None = None, *, fingerprint: str | None = None
 ) -> None:
-    """Write a result, whole or not at all. ``source`` is the image's file."""
+    """Write a result, whole or not at all.
+
+    Args:
+        path: The file to write.
+        result: What was found.
+        source: The image's file.
+        fingerprint: A digest of all that went into the result.
+    """
     fields = {
         "format_version": FORMAT_VERSION,
         "notice": NOTICE,
@@ -40,6 +50,7 @@ def write_result(
         "spacing_source": result.spacing_source,
         "model": {"name": result.model_name, "sha256": result.model_sha256},
         "threshold": float(result.threshold),
+        **({"nipple": list(map(float, result.nipple))} if result.nipple else {}),
         "clusters": [_cluster_fields(cluster) for cluster in result.clusters],
         "blocks": [{"box": _box(b.box), "score": float(b.score)} for b in result.blocks],
         "warnings": list(result.warnings),
@@ -50,7 +61,7 @@ def write_result(
 
 
 def read_result(path: Path) -> SavedResult:
-    """Read a result file. Fields that this version does not know are ignored."""
+    """Read the result file at ``path``. Fields that this version does not know are ignored."""
     try:
         fields = json.loads(path.read_bytes())
         if fields["format_version"] > FORMAT_VERSION:
@@ -68,6 +79,22 @@ def read_result(path: Path) -> SavedResult:
         raise ResultsError(
             f"{path}: is damaged, or is not a result of cad. Run `cad detect` to make it again."
         ) from error
+
+
+def is_other_json(path: Path) -> bool:
+    """Tell another program's file from a result, even a damaged one.
+
+    Args:
+        path: A file whose name ends in ``.json``. After a crash or a full disk, a result may be
+            empty, cut short, or filled with NUL bytes.
+    """
+    try:
+        with path.open("rb") as file:
+            start = file.read(_SNIFFED_BYTES)
+    except OSError:
+        return path.is_dir()
+    letters = start.translate(None, b"\0 \t\r\n")  # which also makes UTF-16 legible
+    return not (_OPENING[1:] in letters or _OPENING.startswith(letters))
 
 
 def _json(value: object) -> str:
@@ -96,6 +123,11 @@ def _box(edges: Any) -> PixelBox:
     return x0, y0, x1, y1
 
 
+def _point(place: Any) -> tuple[float, float]:
+    x, y = map(float, place)
+    return x, y
+
+
 def _result(fields: dict[str, Any]) -> Result:
     spacing_mm = float(fields["spacing_mm"])
     return Result(
@@ -110,6 +142,7 @@ def _result(fields: dict[str, Any]) -> Result:
         clusters=tuple(_cluster(cluster, spacing_mm) for cluster in fields["clusters"]),
         blocks=tuple(Block(_box(b["box"]), float(b["score"])) for b in fields["blocks"]),
         warnings=tuple(map(str, fields["warnings"])),
+        nipple=_point(fields["nipple"]) if fields.get("nipple") else None,
     )
 
 
@@ -121,5 +154,5 @@ def _cluster(fields: dict[str, Any], spacing_mm: float) -> Cluster:
         box=box,
         score=float(fields["score"]),
         size_mm=float(fields.get("size_mm", max(x1 - x0, y1 - y0) * spacing_mm)),
-        specks=tuple((float(x), float(y)) for x, y in fields.get("specks", ())),
+        specks=tuple(map(_point, fields.get("specks", ()))),
     )

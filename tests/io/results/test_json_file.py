@@ -7,7 +7,7 @@ import pytest
 
 from cad.errors import ResultsError
 from cad.findings import Block, Cluster, Result
-from cad.io.results import read_result, write_result
+from cad.io.results import is_other_json, read_result, write_result
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "result-v1.json"
 CLUSTER = Cluster(812.0, 1530.5, (760, 1480, 860, 1570), 0.93, 7.0, ((800, 1500), (820.5, 1560)))
@@ -83,3 +83,18 @@ def test_a_damaged_file_is_named(path, content):
 def test_a_missing_file_is_named(path):
     with pytest.raises(ResultsError, match=r"a\.json: cannot be read"):
         read_result(path)
+
+
+@pytest.mark.parametrize("kept", [0, 1, 9, 99])
+@pytest.mark.parametrize("nuls", [0, 4096])
+def test_what_a_crash_leaves_of_a_result_is_damaged_and_not_another_programs(path, kept, nuls):
+    path.write_bytes(VERSION_1.read_bytes()[:kept] + bytes(nuls))
+    assert not is_other_json(path)
+    with pytest.raises(ResultsError, match=r"a\.json: is damaged"):
+        read_result(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_another_programs_file_is_known_as_such(path, encoding):
+    path.write_text('{"Modality": "MG"}', encoding=encoding)
+    assert is_other_json(path)
