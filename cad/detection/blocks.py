@@ -1,35 +1,39 @@
-"""From a measurement to the blocks that trees can score."""
+"""The blocks that trees score, and the result that their scores make."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cad.detection.network import SpeckNetwork
-from cad.features.grid import five
-from cad.features.measurement import Frame, Measurement
+from cad.features.measurement import Frame
 from cad.features.points import MeasuredPoints, block_boxes
-from cad.features.settings import FeatureSettings
-from cad.features.specks.groups import N_GROUP_FEATURES, above_background, group_specks
+from cad.findings import Block, Cluster, Result
 
 
 @dataclass(frozen=True, eq=False)
-class Blocks:
-    """The blocks of one image.
+class Blocks(ABC):
+    """The blocks of one image. Each method has its own kind, which holds what grouping needs.
 
     Attributes:
         frame: The image that they belong to.
         measured_points: Their centres and features.
         side_px: Their side in the stored grid.
-        specks: The index of the speck at each one's centre, or None for a grid.
-        strength: That speck's strength, likewise.
+        on_points: Whether a block stands for the point at its centre, rather than for its square.
     """
 
     frame: Frame
     measured_points: MeasuredPoints
     side_px: int
-    specks: NDArray[np.intp] | None = None
-    strength: NDArray[np.float32] | None = None
+    on_points: ClassVar[bool]
+
+    @abstractmethod
+    def group(self, scores: NDArray[np.float64]) -> list[Cluster]:
+        """Return every candidate cluster, best first.
+
+        Grouping never sees the threshold, so raising it only shortens the list.
+        """
 
     @property
     def boxes(self) -> NDArray[np.int64]:
@@ -46,26 +50,27 @@ class Blocks:
         return self.side_px * self.frame.spacing_mm
 
 
-@dataclass(frozen=True, eq=False)
-class BlockProposer:
-    """Proposes the blocks to score: on a grid, or on the specks that its network believes."""
-
-    settings: FeatureSettings
-    network: SpeckNetwork | None = None
-
-    @property
-    def n_features(self) -> int:
-        """The number of features that a block has."""
-        return len(five.NAMES) if self.network is None else N_GROUP_FEATURES
-
-    def blocks(self, measurement: Measurement) -> Blocks:
-        """Return an image's blocks."""
-        frame, measured_points = measurement.frame, measurement.measured_points
-        side_px = self.settings.block_side_px(frame.spacing_mm)
-        if self.network is None:
-            return Blocks(frame, measured_points, side_px)
-        strength = above_background(
-            measured_points, self.network.log_odds(measured_points.features)
-        )
-        groups, centres = group_specks(measured_points, strength, side_px * frame.spacing_mm)
-        return Blocks(frame, groups, side_px, centres, strength[centres])
+def report(
+    blocks: Blocks,
+    scores: NDArray[np.float64],
+    threshold: float,
+    model_name: str,
+    model_sha256: str,
+) -> Result:
+    """Group scored blocks, and keep what reaches the threshold."""
+    frame, boxes = blocks.frame, blocks.boxes
+    best_first = np.argsort(-scores, kind="stable")
+    reached = best_first[scores[best_first] >= threshold]
+    return Result(
+        image=frame.name,
+        width=frame.width,
+        height=frame.height,
+        spacing_mm=frame.spacing_mm,
+        spacing_source=frame.spacing_source,
+        model_name=model_name,
+        model_sha256=model_sha256,
+        threshold=threshold,
+        clusters=tuple(each for each in blocks.group(scores) if each.score >= threshold),
+        blocks=tuple(Block(tuple(boxes[i].tolist()), float(scores[i])) for i in reached),
+        warnings=frame.warnings,
+    )

@@ -5,9 +5,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from cad.detection.grouping import report
+from cad.detection.blocks import report
 from cad.detection.model import DEFAULT_MODEL, Model, checked_threshold
-from cad.features.measurement import measure
 from cad.findings import Result
 from cad.io.images import Source, read_mammogram
 
@@ -48,7 +47,7 @@ class Detector:
             "name": self.name,
             "sha256": self.sha256,
             "threshold": self.threshold,
-            "features": asdict(self._model.proposer.settings),
+            "features": asdict(self._model.method.settings),
         }
         return own | {key: value for key, value in self._model.about.items() if key not in own}
 
@@ -63,6 +62,6 @@ class Detector:
             ImageError: The image is unreadable, or holds no breast.
         """
         threshold = self.threshold if threshold is None else checked_threshold(threshold)
-        proposer = self._model.proposer
-        blocks = proposer.blocks(measure(read_mammogram(image), proposer.settings))
+        method = self._model.method
+        blocks = method.blocks(method.measure(read_mammogram(image)))
         return report(blocks, self._model.score(blocks), threshold, self.name, self.sha256)

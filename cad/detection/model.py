@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cad.detection.blocks import BlockProposer, Blocks
-from cad.detection.network import SpeckNetwork
+from cad.detection.blocks import Blocks
+from cad.detection.methods import METHODS, Method
 from cad.errors import ModelError, SettingsError
-from cad.features.settings import FEATURE_VERSION, FeatureSettings
+from cad.features.settings import FeatureSettings
 from cad.forest import Forest
 from cad.io.model_file import read_model, write_model
 
@@ -25,7 +25,7 @@ class Model:
 
     Attributes:
         name: What results call it.
-        proposer: How it measures an image and proposes blocks.
+        method: How it measures an image and lays and groups blocks.
         forest: The trees that score the blocks.
         threshold: The lowest score that it reports, unless told otherwise.
         about: How it was trained, as JSON values.
@@ -34,7 +34,7 @@ class Model:
     """
 
     name: str
-    proposer: BlockProposer
+    method: Method
     forest: Forest
     threshold: float
     about: Mapping[str, Any]
@@ -50,15 +50,12 @@ class Model:
         """Write the model file."""
         metadata = {
             "name": self.name,
-            "features": asdict(self.proposer.settings),
+            "features": asdict(self.method.settings),
             "threshold": self.threshold,
             "about": self.about,
             "fingerprints": sorted(self.fingerprints),
         }
-        network = self.proposer.network
-        write_model(
-            path, metadata, {"blocks": self.forest}, arrays=network.to_arrays() if network else {}
-        )
+        write_model(path, metadata, {"blocks": self.forest}, arrays=self.method.to_arrays())
 
     @classmethod
     def load(cls, path: Path) -> "Model":
@@ -66,13 +63,16 @@ class Model:
         file = read_model(DEFAULT_MODEL if path == Path("default") and not path.is_file() else path)
         try:
             stored = file.metadata
-            if stored["features"]["version"] > FEATURE_VERSION:
-                raise ModelError(f"{path}: uses features of a newer release. Upgrade mammo-cad.")
-            settings = FeatureSettings(**stored["features"])
-            network = SpeckNetwork.from_arrays(file.arrays) if settings.kind == "specks" else None
+            features = dict(stored["features"])
+            kind, version = str(features.get("kind")), features["version"]
+            if (kind, version) not in METHODS:
+                raise ModelError(
+                    f"{path}: is not a usable model file for this release, which lacks version "
+                    f"{version!r} of the method {kind!r}. Upgrade mammo-cad."
+                )
             model = cls(
                 str(stored["name"]),
-                BlockProposer(settings, network),
+                METHODS[kind, version].from_arrays(FeatureSettings(**features), file.arrays),
                 file.forests["blocks"],
                 checked_threshold(stored["threshold"]),
                 dict(stored["about"]),
@@ -80,7 +80,7 @@ class Model:
                 file.sha256,
             )
             if (model.forest.n_features, model.forest.value.shape[1]) != (
-                model.proposer.n_features,
+                len(model.method.feature_names),
                 2,
             ):
                 raise ValueError("its trees do not fit its features")

@@ -1,1 +1,1 @@
-"""From arrays to numbers: ``measurement`` finds the ``breast``, then its ``grid`` or ``specks``."""
+"""From arrays to numbers: a ``measurement`` of the ``breast``, on a ``grid`` or at ``specks``."""

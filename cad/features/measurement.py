@@ -1,12 +1,11 @@
-"""The work on one image, which training, evaluation and detection share."""
+"""What measuring an image gives, which training, evaluation and detection share."""
 
 from dataclasses import dataclass, replace
 
-from cad.features.breast.tissue import Tissue, cut_tissue
-from cad.features.grid.tiling import tile
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
 from cad.features.points import MeasuredPoints
-from cad.features.settings import FeatureSettings
-from cad.features.specks import find_specks
 from cad.mammogram import Mammogram
 
 _COARSEST_MM = 0.25  # typical calcifications are smaller than a pixel beyond this
@@ -25,14 +24,19 @@ class Frame:
 
     @classmethod
     def of(cls, image: Mammogram) -> "Frame":
-        """Return an image's frame."""
-        return cls(
+        """Return an image's frame, with a warning if its pixels are too coarse."""
+        frame = cls(
             image.name,
             image.width,
             image.height,
             image.spacing_mm,
             image.spacing_source,
             image.warnings,
+        )
+        if frame.spacing_mm <= _COARSEST_MM:
+            return frame
+        return frame.warned(
+            f"Pixels over {_COARSEST_MM} mm hide most calcifications. Use the full-size image."
         )
 
     def warned(self, *warnings: str) -> "Frame":
@@ -42,26 +46,22 @@ class Frame:
 
 @dataclass(frozen=True, eq=False)
 class Measurement:
-    """An image as numbers that no model has touched: the grid's blocks, or the specks."""
+    """An image as numbers that no tree has seen. A method that needs more extends it.
+
+    Attributes:
+        frame: The image.
+        measured_points: The grid's blocks, or the candidates for calcifications.
+        breast_mask: Where the method looked, as cells of any size that span the stored image.
+    """
 
     frame: Frame
     measured_points: MeasuredPoints
+    breast_mask: NDArray[np.bool_]
 
-
-def measure(image: Mammogram, settings: FeatureSettings) -> Measurement:
-    """Measure an image."""
-    return measure_tissue(Frame.of(image), cut_tissue(image, settings.finest_mm), settings)
-
-
-def measure_tissue(frame: Frame, tissue: Tissue, settings: FeatureSettings) -> Measurement:
-    """Measure a breast that has been cut out."""
-    if frame.spacing_mm > _COARSEST_MM:
-        frame = frame.warned(
-            f"Pixels over {_COARSEST_MM} mm hide most calcifications. Use the full-size image."
-        )
-    if settings.kind == "specks":
-        return Measurement(frame, find_specks(tissue))
-    blocks = tile(tissue, settings.block_side_px(frame.spacing_mm))
-    if not len(blocks):
-        frame = frame.warned("No whole block fits in the breast, so nothing was examined.")
-    return Measurement(frame, blocks)
+    def contains(self, x: ArrayLike, y: ArrayLike) -> NDArray[np.bool_]:
+        """Tell which points of the stored grid lie in the breast."""
+        rows, columns = self.breast_mask.shape
+        column = np.floor(np.add(x, 0.5) * columns / self.frame.width).astype(int)
+        row = np.floor(np.add(y, 0.5) * rows / self.frame.height).astype(int)
+        bordered = np.pad(self.breast_mask, 1)  # so that what is off the image is outside
+        return np.asarray(bordered[np.clip(row, -1, rows) + 1, np.clip(column, -1, columns) + 1])

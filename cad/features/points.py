@@ -45,3 +45,9 @@ def block_boxes(centres: NDArray[np.float64], side_px: int) -> NDArray[np.int64]
     """Return the (x0, y0, x1, y1) of the blocks around stored points."""
     corners = np.floor(centres - (side_px - 1) / 2 + 0.5).astype(np.int64)
     return np.hstack([corners, corners + side_px])
+
+
+def distances_mm(these: NDArray[np.float32], those: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Return the distance from each of these places to each of those."""
+    across, down = (these[:, axis, None] - those[:, axis] for axis in (0, 1))
+    return np.asarray(np.sqrt(across * across + down * down))

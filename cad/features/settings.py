@@ -1,12 +1,9 @@
 """What a model must know to measure an image as its training images were measured."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from cad.errors import SettingsError
 
-# Raise this when a measurement changes, and keep the old one for the models that name it.
-FEATURE_VERSION = 1
 MIN_BLOCK_PX = 4  # fewer DCT terms make the spectral entropy mostly noise
 MAX_BLOCK_PX = 10_000  # wider than any mammogram
 BLOCK_MM_RANGE = (1.0, 100.0)
@@ -17,21 +14,21 @@ class FeatureSettings:
     """How images are measured.
 
     Attributes:
-        kind: ``"grid"`` tiles the breast; ``"specks"`` centres blocks on suspected calcium.
+        kind: The name of a method in ``cad.detection.methods``.
         block_mm: The side of a block, unless ``block_px`` gives it in stored pixels.
         finest_mm: Finer pixels are averaged down to this size before specks are sought.
-        version: The ``FEATURE_VERSION`` of the measurements.
+        version: That method's version.
     """
 
-    kind: Literal["grid", "specks"]
+    kind: str
     block_mm: float | None = None
     block_px: int | None = None
     finest_mm: float = 0.0
-    version: int = FEATURE_VERSION
+    version: int = 1
 
     def __post_init__(self) -> None:
         least, most = BLOCK_MM_RANGE
-        if self.kind not in ("grid", "specks") or not 0 <= self.finest_mm <= 1 or self.version < 1:
+        if not 0 <= self.finest_mm <= 1:
             raise SettingsError(f"These feature settings are not known: {self}.")
         if (self.block_mm is None) == (self.block_px is None):
             raise SettingsError("Give a block's size as --block-mm or as --block-px, not both.")

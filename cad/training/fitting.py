@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from cad.detection.blocks import BlockProposer
+from cad.detection.methods import Method
+from cad.detection.methods.specks import Specks
 from cad.detection.model import SCORE_DIGITS
 from cad.errors import DatasetError
 from cad.training.labels import NEGATIVE, POSITIVE
@@ -23,9 +24,9 @@ MAJORITY = 0.501  # scores reach a threshold, so this makes a tied vote negative
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """A block proposer, the learners fitted on its blocks by name, and the rows of each label."""
+    """A method, the learners fitted on its blocks by name, and the rows of each label."""
 
-    proposer: BlockProposer
+    method: Method
     learners: dict[str, Any]
     n_rows: dict[int, int]
 
@@ -45,31 +46,30 @@ class Fit:
 
 def fit(measured_cases: Sequence[MeasuredCase], preset: Preset, seed: int) -> Fit:
     """Fit everything on these images, and nothing else."""
-    proposer = fit_proposer(measured_cases, preset, seed)
-    return fit_rows(training_rows(measured_cases, proposer, seed), proposer, preset, seed)
+    method = fit_method(measured_cases, preset, seed)
+    return fit_rows(training_rows(measured_cases, method, preset, seed), method, preset, seed)
 
 
-def fit_proposer(
-    measured_cases: Sequence[MeasuredCase], preset: Preset, seed: int
-) -> BlockProposer:
+def fit_method(measured_cases: Sequence[MeasuredCase], preset: Preset, seed: int) -> Method:
     """Fit what decides where blocks lie."""
+    if preset.as_in_paper:
+        return preset.method()
     with threadpool_limits(1):  # sums in another order would make results depend on the cores
-        return BlockProposer(
-            preset.features, fit_speck_network(measured_cases, seed) if preset.on_specks else None
-        )
+        return Specks(preset.features, fit_speck_network(measured_cases, seed))
 
 
 def training_rows(
-    measured_cases: Sequence[MeasuredCase], proposer: BlockProposer, seed: int
+    measured_cases: Sequence[MeasuredCase], method: Method, preset: Preset, seed: int
 ) -> Rows:
     """Return the blocks that the learners see."""
-    if proposer.network is None:
-        return paper_rows(measured_cases, proposer, np.random.default_rng(seed))
+    if preset.as_in_paper:
+        return paper_rows(measured_cases, method, np.random.default_rng(seed))
+    assert isinstance(method, Specks)
     with threadpool_limits(1):
-        return speck_rows(measured_cases, proposer)
+        return speck_rows(measured_cases, method)
 
 
-def fit_rows(rows: Rows, proposer: BlockProposer, preset: Preset, seed: int) -> Fit:
+def fit_rows(rows: Rows, method: Method, preset: Preset, seed: int) -> Fit:
     """Fit the preset's learners on the same rows."""
     labels, counts = np.unique(rows.labels, return_counts=True)
     if POSITIVE not in labels:
@@ -95,4 +95,4 @@ def fit_rows(rows: Rows, proposer: BlockProposer, preset: Preset, seed: int) -> 
         )
         for name in preset.learners
     }
-    return Fit(proposer, learners, dict(zip(labels.tolist(), counts.tolist(), strict=True)))
+    return Fit(method, learners, dict(zip(labels.tolist(), counts.tolist(), strict=True)))

@@ -13,14 +13,17 @@ def marked_patients(cases: Iterable[Case]) -> set[str]:
 
 
 def shuffled_strata(cases: Iterable[Case], random: np.random.Generator) -> list[list[str]]:
-    """Return the patients with clusters, those known to have none, and the rest, each shuffled."""
+    """Return the patients with clusters, those known to have none, and the rest, each shuffled.
+
+    A stratum's order depends neither on the order of the cases nor on the strata after it, so
+    adding unmarked patients moves nobody else.
+    """
     rank: dict[str, int] = {}
     for case in cases:
         own = 0 if case.clusters else 1 if case.complete or case.clear else 2
         rank[case.patient] = min(own, rank.get(case.patient, own))
-    patients = list(rank)
-    shuffled = [patients[index] for index in random.permutation(len(patients))]
-    return [[patient for patient in shuffled if rank[patient] == each] for each in range(3)]
+    strata = [sorted(patient for patient in rank if rank[patient] == each) for each in range(3)]
+    return [[stratum[index] for index in random.permutation(len(stratum))] for stratum in strata]
 
 
 def deal_folds(cases: Iterable[Case], folds: int, random: np.random.Generator) -> dict[str, int]:

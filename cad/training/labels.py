@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from cad.detection.blocks import Blocks
 from cad.features.breast import Breast
+from cad.features.measurement import Measurement
 from cad.marks import Case, Region
 
 Labels = NDArray[np.int8]
@@ -30,8 +31,8 @@ def label_blocks(blocks: Blocks, case: Case) -> Labels:
         len(blocks.measured_points), NEGATIVE if case.complete else UNLABELLED, np.int8
     )
     for region in case.clear:
-        on_grid = blocks.specks is None
-        labels[_covered(blocks, region) if on_grid else in_region(blocks, region)] = NEGATIVE
+        clear = in_region(blocks, region) if blocks.on_points else _covered(blocks, region)
+        labels[clear] = NEGATIVE
     for mark in case.clusters:
         labels[_touch(blocks.boxes, mark.region)] = GRAZING
     for mark in case.clusters:
@@ -42,10 +43,10 @@ def label_blocks(blocks: Blocks, case: Case) -> Labels:
 def in_region(blocks: Blocks, region: Region) -> NDArray[np.bool_]:
     """Tell which blocks stand for a region.
 
-    A block on a speck does if that speck is in the region. A block of the grid does if it is half
+    A block on a point does if that point is in the region. A block of the grid does if it is half
     covered by the region, or holds the largest part of it.
     """
-    if blocks.specks is not None:
+    if blocks.on_points:
         slack = _SLACK_MM / blocks.frame.spacing_mm
         around = np.hstack(
             [blocks.measured_points.points - slack, blocks.measured_points.points + slack]
@@ -63,8 +64,8 @@ def _covered(blocks: Blocks, region: Region) -> NDArray[np.bool_]:
     return np.asarray(region.contains(*_probes(blocks.boxes)).mean(axis=1) >= _ENOUGH)
 
 
-def drop_marks_outside(case: Case, breast: Breast) -> tuple[Case, tuple[str, ...]]:
-    """Return the case without the marks that miss the breast, and a warning for each.
+def drop_marks_outside(case: Case, breast: Breast | Measurement) -> tuple[Case, tuple[str, ...]]:
+    """Return the case to train on, without the marks that miss the breast, and a warning for each.
 
     Such a mark still says that the image holds a cluster somewhere, so the rest is unlabelled.
     """
@@ -76,8 +77,8 @@ def drop_marks_outside(case: Case, breast: Breast) -> tuple[Case, tuple[str, ...
             kept.append(mark)
         else:
             warnings.append(
-                "{}: the mark at ({:.0f}, {:.0f}) lies outside the breast, so it is not used and "
-                "the rest of the image is unlabelled. `cad info --out` draws it.".format(
+                "{}: the annotation at ({:.0f}, {:.0f}) lies outside the breast as it was found. "
+                "It is not trained on, but a test counts it. `cad info --out` draws it.".format(
                     case.name, *mark.region.centre
                 )
             )

@@ -3,19 +3,17 @@
 import hashlib
 import json
 from collections.abc import Callable
-from dataclasses import asdict, astuple, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cad.batch.cache import Arrays, cached_arrays
-from cad.features.breast import Breast
-from cad.features.breast.pose import Pose
+from cad.detection.methods import Method
 from cad.features.breast.tissue import Tissue, cut_tissue
-from cad.features.measurement import Frame, Measurement, measure_tissue
+from cad.features.measurement import Frame, Measurement
 from cad.features.points import MeasuredPoints
-from cad.features.settings import FeatureSettings
 from cad.features.specks.bands import Bands, split_bands
 from cad.io.images import read_case
 from cad.mammogram import Mammogram
@@ -29,7 +27,7 @@ class MeasuredCase:
     """One measured image.
 
     Attributes:
-        case: What is known about it, less any mark outside the breast.
+        case: What training may know about it: a mark outside the breast is left out.
         measurement: Its numbers.
         fingerprint: The same for the same picture, whatever its file and bit depth.
         warnings: About its marks.
@@ -51,19 +49,19 @@ class MeasuredCase:
 class Measurer:
     """Measures a case, with as many copies as ``copies`` gives for its name. Workers call it."""
 
-    settings: FeatureSettings
+    method: Method
     copies: dict[str, int] = field(default_factory=dict)
 
     def __call__(self, case: Case) -> MeasuredCase:
         # Each step runs once at most, and not at all if the cache has every answer.
         image = cache(partial(read_case, case))
-        tissue = cache(lambda: cut_tissue(image(), self.settings.finest_mm))
+        tissue = cache(lambda: cut_tissue(image(), self.method.settings.finest_mm))
         bands = cache(lambda: split_bands(tissue()))
 
-        key = {**asdict(self.settings), "spacing_mm": case.spacing_mm}
-        arrays = cached_arrays(case.path, key, lambda: self._measure(image(), tissue()))
+        key = {**self.method.cache_key, "spacing_mm": case.spacing_mm}
+        arrays = cached_arrays(case.path, key, lambda: self._measure(image()))
         frame, fingerprint = _frame(arrays, case.name), str(arrays["fingerprint"])
-        real = Measurement(frame, _measured_points(arrays))
+        real = self.method.unpack(frame, arrays)
         copies = []
         for number in range(self.copies.get(case.name, 0)):
             copy_key = {**key, "copy": number, "simulation": SIMULATION_VERSION}
@@ -71,24 +69,23 @@ class Measurer:
             stored = cached_arrays(case.path, copy_key, make)
             seen = Measurement(
                 replace(frame, spacing_mm=frame.spacing_mm * float(stored["zoom"])),
-                _measured_points(stored),
+                MeasuredPoints(stored["points"], stored["posed_mm"], stored["features"]),
+                real.breast_mask,
             )
             copies.append(
                 SimulatedCopy(
                     seen, stored["owner"], stored["native"], stored["gap_mm"], number % 2 == 1
                 )
             )
-        case, warnings = drop_marks_outside(case, _breast(arrays))
+        case, warnings = drop_marks_outside(case, real)
         return MeasuredCase(case, real, fingerprint, warnings, tuple(copies))
 
-    def _measure(self, image: Mammogram, tissue: Tissue) -> Arrays:
-        measurement = measure_tissue(Frame.of(image), tissue, self.settings)
+    def _measure(self, image: Mammogram) -> Arrays:
+        measurement = self.method.measure(image)
         return {
-            **vars(measurement.measured_points),
+            **self.method.pack(measurement),
             "frame": np.array(json.dumps(asdict(replace(measurement.frame, name="")))),
             "fingerprint": np.array(picture_fingerprint(image.pixels)),
-            "pose": np.array(astuple(tissue.breast.pose)),
-            "posed_mask": tissue.breast.posed_mask,
         }
 
 
@@ -110,15 +107,6 @@ def _measure_copy(
     return measure_copy(tissue(), bands(), real, random, digital=number % 2 == 1)
 
 
-def _measured_points(arrays: Arrays) -> MeasuredPoints:
-    return MeasuredPoints(arrays["points"], arrays["posed_mm"], arrays["features"])
-
-
 def _frame(arrays: Arrays, name: str) -> Frame:
     fields = json.loads(str(arrays["frame"]))
     return Frame(**{**fields, "name": name, "warnings": tuple(fields["warnings"])})
-
-
-def _breast(arrays: Arrays) -> Breast:
-    width, height, *turns = arrays["pose"].tolist()
-    return Breast(Pose(width, height, *map(bool, turns)), arrays["posed_mask"], dark=0, bright=1)

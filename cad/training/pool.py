@@ -68,11 +68,11 @@ def gather_pool(cases: Sequence[Case], preset: Preset, seed: int, workers: Worke
     chosen = [case for case in cases if case.name not in dropped]
 
     copies = {}
-    if preset.on_specks and chosen:
+    if chosen and not preset.as_in_paper:
         pairs = min(_MOST_PAIRS, math.ceil(_COPIES / 2 / len(chosen)))
         spared = _beyond(chosen, _COPIES // 2, random)
         copies = {case.name: 2 * pairs for case in chosen if case.name not in spared}
-    measurer = Measurer(preset.features, copies)
+    measurer = Measurer(preset.method(), copies)
     outcomes = list(map_images(measurer, chosen, workers=workers, title="Measuring"))
     return Pool(
         tuple(outcome.value for outcome in outcomes if outcome.value),

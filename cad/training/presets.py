@@ -2,7 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
+from cad.detection.methods import METHODS, Method
+from cad.detection.model import DEFAULT_MODEL, Model
 from cad.errors import SettingsError
 from cad.features.grid.tiling import PAPER_BLOCK_MM
 from cad.features.settings import FeatureSettings
@@ -18,17 +21,22 @@ class Preset:
         features: How images are measured.
         learners: The first makes the model; an evaluation compares the others with it.
         parameters: For each learner that does not take its own defaults.
+        as_in_paper: Whether blocks are sampled in the paper's proportions, and a majority of the
+            trees decides. If not, the threshold is set for a rate of false positives.
+        arrays_from: The model whose network the method takes, if it has one.
     """
 
     name: str
     features: FeatureSettings
     learners: tuple[str, ...]
     parameters: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
+    as_in_paper: bool = False
+    arrays_from: Path | None = None
 
-    @property
-    def on_specks(self) -> bool:
-        """Whether blocks are laid on specks, rather than on the paper's grid."""
-        return self.features.kind == "specks"
+    def method(self) -> Method:
+        """Return the method that measures images for it."""
+        arrays = Model.load(self.arrays_from).method.to_arrays() if self.arrays_from else {}
+        return METHODS[self.features.kind, self.features.version].from_arrays(self.features, arrays)
 
 
 PRESETS = {
@@ -40,9 +48,13 @@ PRESETS = {
         # Random cuts and large leaves give a smooth score, which the real but unmarked
         # calcifications of "normal" images cannot bend.
         {"co-forest-ensemble": {"splitter": "random", "min_samples_leaf": 20, "max_features": 0.3}},
+        arrays_from=DEFAULT_MODEL,
     ),
     "paper": Preset(
-        "paper", FeatureSettings("grid", block_mm=PAPER_BLOCK_MM), (*PAPER_CURVES, *CONTROLS)
+        "paper",
+        FeatureSettings("grid", block_mm=PAPER_BLOCK_MM),
+        (*PAPER_CURVES, *CONTROLS),
+        as_in_paper=True,
     ),
 }
 

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cad.detection.blocks import BlockProposer, Blocks
-from cad.features.specks.groups import MASS, NOTABLE
+from cad.detection.blocks import Blocks
+from cad.detection.methods import Method
+from cad.detection.methods.specks import SpeckBlocks, Specks
+from cad.features.specks.groups import GROUP_FEATURES, NOTABLE
 from cad.training.labels import (
     GRAZING,
     NEGATIVE,
@@ -69,28 +71,28 @@ def paper_sample(labels: Labels, random: np.random.Generator) -> NDArray[np.bool
 
 
 def paper_rows(
-    measured_cases: Sequence[MeasuredCase], proposer: BlockProposer, random: np.random.Generator
+    measured_cases: Sequence[MeasuredCase], method: Method, random: np.random.Generator
 ) -> Rows:
     """Sample as the paper does. It has no class of normal images, so those are unlabelled."""
     parts = []
     for measured_case in measured_cases:
-        blocks, case = proposer.blocks(measured_case.measurement), measured_case.case
+        blocks, case = method.blocks(measured_case.measurement), measured_case.case
         labels = label_blocks(blocks, case) if is_annotated(case) else UNLABELLED
         parts.append(Rows.of(blocks.measured_points.features, labels, 1, case.patient))
     rows = Rows.joined(parts)
     return rows[paper_sample(rows.labels, random)]
 
 
-def speck_rows(measured_cases: Sequence[MeasuredCase], proposer: BlockProposer) -> Rows:
+def speck_rows(measured_cases: Sequence[MeasuredCase], method: Specks) -> Rows:
     """Take the heart of each real and simulated cluster, and every block that is clear of them.
 
     Blocks lie only on an image's strongest specks, so the negatives are all hard ones.
     """
     parts: list[Rows] = []
     for measured_case in measured_cases:
-        parts += _real_rows(measured_case, proposer.blocks(measured_case.measurement))
+        parts += _real_rows(measured_case, method.blocks(measured_case.measurement))
         for copy in measured_case.copies:
-            parts += _simulated_rows(measured_case, copy, proposer.blocks(copy.measurement))
+            parts += _simulated_rows(measured_case, copy, method.blocks(copy.measurement))
     return Rows.joined(parts)
 
 
@@ -105,9 +107,8 @@ def _real_rows(measured_case: MeasuredCase, blocks: Blocks) -> Iterator[Rows]:
 
 
 def _simulated_rows(
-    measured_case: MeasuredCase, copy: SimulatedCopy, blocks: Blocks
+    measured_case: MeasuredCase, copy: SimulatedCopy, blocks: SpeckBlocks
 ) -> Iterator[Rows]:
-    assert blocks.strength is not None
     features, patient = blocks.measured_points.features, measured_case.case.patient
     owner = copy.owner[blocks.specks]
     visible = np.bincount(owner[(owner >= 0) & (blocks.strength > NOTABLE)])
@@ -121,5 +122,6 @@ def _simulated_rows(
 
 def _heart(features: NDArray[np.floating], most: int) -> NDArray[np.floating]:
     """Return the blocks with the most calcium around them: a mark also takes in bare tissue."""
-    best = features[np.argsort(-features[:, MASS], kind="stable")[:most]]
-    return np.asarray(best[best[:, MASS] >= best[:, MASS].max(initial=0) / 2])
+    mass = features[:, GROUP_FEATURES.index("medium_mass")]
+    best = np.argsort(-mass, kind="stable")[:most]
+    return np.asarray(features[best[mass[best] >= mass.max(initial=0) / 2]])

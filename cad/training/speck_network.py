@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from scipy.linalg import block_diag
 from sklearn.neural_network import MLPClassifier
 
-from cad.detection.network import SpeckNetwork
 from cad.errors import DatasetError
 from cad.features.specks.bands import as_plane
+from cad.features.specks.network import SpeckNetwork
 from cad.marks import Case
 from cad.training.measured_cases import MeasuredCase
 from cad.training.simulated_copies import COARSE, NOT_ADDED, SimulatedCopy

@@ -40,7 +40,7 @@ def train_model(
     }
     fingerprints = frozenset(measured_case.fingerprint for measured_case in measured_cases)
     forest = export_forest(fitted.first)
-    return Model(name, fitted.proposer, forest, validation.threshold, about, fingerprints)
+    return Model(name, fitted.method, forest, validation.threshold, about, fingerprints)
 
 
 def count_cohort(cases: Sequence[Case]) -> dict[str, int]:

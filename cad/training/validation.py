@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from cad.detection.grouping import group_blocks
 from cad.detection.matching import match
 from cad.errors import DatasetError
 from cad.training.fitting import MAJORITY, Fit, fit
@@ -49,7 +48,7 @@ def validate(
         source = "the very ones trained on, as too few patients are marked to hold any out"
     threshold, rule = MAJORITY, "a majority of the trees' votes; a tie is negative"
     scored = [each for fold in folds for each in fold if each.measured_case.case.complete]
-    if preset.on_specks and scored:
+    if scored and not preset.as_in_paper:
         normal = [each for each in scored if each.measured_case.case.is_normal]
         threshold = threshold_for([each.false_scores for each in normal or scored])
         kind = "normal" if normal else "marked"
@@ -101,9 +100,9 @@ def _out_of_fold(
 
 
 def _score(measured_case: MeasuredCase, fitted: Fit) -> _Scored:
-    blocks = fitted.proposer.blocks(measured_case.measurement)
+    blocks = fitted.method.blocks(measured_case.measurement)
     scores = next(iter(fitted.staged_scores(blocks.measured_points.features).values()))
-    clusters = group_blocks(blocks, scores[-1])
+    clusters = blocks.group(scores[-1])
     hits = match(measured_case.case.clusters, clusters, blocks.frame.spacing_mm)
     false_scores = [cluster.score for index, cluster in enumerate(clusters) if index not in hits]
     return _Scored(measured_case, label_blocks(blocks, measured_case.case), scores, false_scores)

@@ -101,7 +101,7 @@ def choose_protocol(
             "--model trains nothing, so it takes no split, repeats or hidden marks."
         )
     if repeats is None:
-        repeats = 1 if isinstance(subject, Path) or subject.on_specks else PAPER_REPEATS
+        repeats = PAPER_REPEATS if isinstance(subject, Preset) and subject.as_in_paper else 1
     return Protocol(folds, repeats, split, hide_marks, seed)
 
 
@@ -151,10 +151,9 @@ def _cross_validate(
     pool = gather_pool(dataset.cases, preset, protocol.seed, workers)
     record.left_out.update(pool.failures)
     checked = {measured_case.case.name: measured_case.case for measured_case in pool.measured_cases}
-    cases = [
-        checked.get(case.name, case) for case in dataset.cases if case.name not in pool.failures
-    ]
-    require_marked(paths, cases, needed, [*pool.failures.values(), *pool.warnings()])
+    cases = [case for case in dataset.cases if case.name not in pool.failures]
+    trainable = [checked.get(case.name, case) for case in cases]
+    require_marked(paths, trainable, needed, [*pool.failures.values(), *pool.warnings()])
     if protocol.split == "patient":
         return fit_folds(cases, pool.measured_cases, preset, protocol, workers)
     record.tally = tally_block_folds(pool.measured_cases, preset, protocol)

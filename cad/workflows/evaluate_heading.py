@@ -22,7 +22,7 @@ def describe_run(
     """Return the command, versions and settings of ``metrics.json``."""
     what: dict[str, Any]
     if isinstance(tested, Model):
-        features, titles = tested.proposer.settings, {"model": tested.name}
+        features, titles = tested.method.settings, {"model": tested.name}
         what = {"preset": None, "model": {"name": tested.name, "sha256": tested.sha256}}
         options = ["--model", str(subject)]
     else:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from cad.batch.workers import Workers, map_images
 from cad.detection.model import DEFAULT_MODEL, Model
 from cad.errors import DatasetError, SettingsError
-from cad.features.measurement import measure
 from cad.findings import PixelBox
 from cad.io.datasets import problem_list, survey_dataset
 from cad.io.datasets.layouts import marks_csv
@@ -139,8 +138,8 @@ class _Search:
     model: Model
 
     def __call__(self, case: Case) -> _Found:
-        proposer = self.model.proposer
-        blocks = proposer.blocks(measure(read_case(case), proposer.settings))
+        method = self.model.method
+        blocks = method.blocks(method.measure(read_case(case)))
         queries = open_queries(case, blocks, self.model.forest)
         return _Found(queries[:_MOST_AN_IMAGE], blocks.frame.warnings)
 

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cad.detection.blocks import BlockProposer, Blocks
-from cad.detection.grouping import report
+from cad.detection.blocks import report
+from cad.detection.methods import Method
+from cad.detection.methods.specks import SpeckBlocks, Specks
 from cad.evaluation.images.outcomes import ImageOutcome, judge
 from cad.features.measurement import Measurement
 from cad.marks import Box, Mark
 from cad.review.committee import Query, most_disputed, open_queries
-from cad.training.fitting import Fit, fit_proposer, fit_rows, training_rows
+from cad.training.fitting import Fit, fit_method, fit_rows, training_rows
 from cad.training.labels import NEGATIVE, POSITIVE, label_blocks
 from cad.training.learners import export_forest
 from cad.training.measured_cases import MeasuredCase
@@ -51,12 +52,12 @@ class Repeat:
 
 
 @dataclass(frozen=True, eq=False)
-class _Remembering(BlockProposer):
+class _Remembering(Specks):
     """Lays each image's blocks once, however many arms ask."""
 
-    laid: dict[Measurement, Blocks] = field(default_factory=dict)
+    laid: dict[Measurement, SpeckBlocks] = field(default_factory=dict)
 
-    def blocks(self, measurement: Measurement) -> Blocks:
+    def blocks(self, measurement: Measurement) -> SpeckBlocks:
         if measurement not in self.laid:
             self.laid[measurement] = super().blocks(measurement)
         return self.laid[measurement]
@@ -88,12 +89,12 @@ class Trial:
         shared = None
         for size, start in starts.items():
             yield Arm(START, size), start
-            yield from _simple_fits(split, size, start.proposer)
+            yield from _simple_fits(split, size, start.method)
 
             measured_cases = [each.specks for each in split.together(size)]
             # Within one set every size has the same tissue, so the smallest's network serves all.
             if shared is None or not split.setting.same_set:
-                shared = _proposer(measured_cases, split.seed)
+                shared = _method(measured_cases, split.seed)
             default = _fit(measured_cases, shared, split.seed)
             yield Arm(DEFAULT, size), default
             if size == self.asking_size:
@@ -105,12 +106,12 @@ class Trial:
         self, split: Split, measured_cases: Sequence[MeasuredCase], default: Fit
     ) -> Iterator[tuple[str, list[MeasuredCase], int]]:
         """Yield the cases as each way of asking leaves them, and the clusters it adds."""
-        proposer, forest = default.proposer, export_forest(default.first)
+        method, forest = default.method, export_forest(default.first)
         truth = {each.specks.measurement: each.specks for each in split.training}
         queries = [
             query
             for each in measured_cases
-            for query in open_queries(each.case, proposer.blocks(each.measurement), forest)
+            for query in open_queries(each.case, method.blocks(each.measurement), forest)
         ]
         shuffled = np.random.default_rng(split.seed).permutation(len(queries))
         picks = {
@@ -120,7 +121,7 @@ class Trial:
         true = [truth.get(each.measurement, each) for each in measured_cases]
         told = {
             name: [
-                answered(*pair, asked, proposer) for pair in zip(measured_cases, true, strict=True)
+                answered(*pair, asked, method) for pair in zip(measured_cases, true, strict=True)
             ]
             for name, asked in picks.items()
         }
@@ -129,14 +130,14 @@ class Trial:
 
 
 def answered(
-    hidden: MeasuredCase, true: MeasuredCase, asked: Sequence[Query], proposer: BlockProposer
+    hidden: MeasuredCase, true: MeasuredCase, asked: Sequence[Query], method: Method
 ) -> MeasuredCase:
     """Let the true marks answer, as a reader would. Where they do not tell, the answer is skip."""
     case = hidden.case
     boxes = [query.box for query in asked if query.case is case]
     if not boxes:
         return hidden
-    blocks = proposer.blocks(true.measurement)
+    blocks = method.blocks(true.measurement)
     label = dict(
         zip(map(tuple, blocks.boxes.tolist()), label_blocks(blocks, true.case), strict=True)
     )
@@ -149,38 +150,42 @@ def answered(
 def _start(split: Split, size: int) -> Fit:
     """Fit the default preset on the marked patients' images, and nothing else."""
     alone = [each.specks for each in split.alone(size)]
-    return _fit(alone, _proposer(alone, split.seed), split.seed)
+    return _fit(alone, _method(alone, split.seed), split.seed)
 
 
-def _simple_fits(split: Split, size: int, proposer: BlockProposer) -> Iterator[tuple[Arm, Fit]]:
+def _simple_fits(split: Split, size: int, method: Method) -> Iterator[tuple[Arm, Fit]]:
     """Fit Co-Forest and its controls on the start's real blocks, and Co-Forest on the paper's."""
     images = split.together(size)
-    rows = training_rows([replace(each.specks, copies=()) for each in images], proposer, split.seed)
+    rows = training_rows(
+        [replace(each.specks, copies=()) for each in images], method, PRESETS["default"], split.seed
+    )
     for name in _SIMPLE_LEARNERS:
         preset = replace(PRESETS["default"], learners=(name,))
-        yield Arm(name, size), fit_rows(rows, proposer, preset, split.seed)
+        yield Arm(name, size), fit_rows(rows, method, preset, split.seed)
     paper = replace(PRESETS["paper"], learners=("co-forest",))
     grids = [each.grid for each in images]
-    yield Arm("paper", size), _fit(grids, BlockProposer(paper.features), split.seed, paper)
+    yield Arm("paper", size), _fit(grids, paper.method(), split.seed, paper)
 
 
-def _proposer(measured_cases: Sequence[MeasuredCase], seed: int) -> BlockProposer:
-    return _Remembering(**vars(fit_proposer(measured_cases, PRESETS["default"], seed)))
+def _method(measured_cases: Sequence[MeasuredCase], seed: int) -> Method:
+    return _Remembering(**vars(fit_method(measured_cases, PRESETS["default"], seed)))
 
 
 def _fit(
     measured_cases: Sequence[MeasuredCase],
-    proposer: BlockProposer,
+    method: Method,
     seed: int,
     preset: Preset = PRESETS["default"],
 ) -> Fit:
-    return fit_rows(training_rows(measured_cases, proposer, seed), proposer, preset, seed)
+    return fit_rows(training_rows(measured_cases, method, preset, seed), method, preset, seed)
 
 
 def _test(fitted: Fit, split: Split) -> list[ImageOutcome]:
     images = [each for each in split.test if each.case.complete or each.case.clusters]
-    measured_cases = [each.specks if fitted.proposer.network else each.grid for each in images]
-    laid = [fitted.proposer.blocks(each.measurement) for each in measured_cases]
+    measured_cases = [
+        each.specks if isinstance(fitted.method, Specks) else each.grid for each in images
+    ]
+    laid = [fitted.method.blocks(each.measurement) for each in measured_cases]
     (staged,) = fitted.staged_scores(
         np.vstack([each.measured_points.features for each in laid])
     ).values()

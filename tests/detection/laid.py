@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from cad.detection.blocks import Blocks
+from cad.detection.methods.grid import GridBlocks
+from cad.detection.methods.specks import SpeckBlocks
 from cad.features.measurement import Frame
 from cad.features.points import MeasuredPoints
 
@@ -17,12 +18,12 @@ def measured_points(points):
 
 def grid(cells):
     """Blocks of 100 pixels, each given as its (column, row)."""
-    return Blocks(FRAME, measured_points(np.multiply(cells, 100) + 49.5), 100)
+    return GridBlocks(FRAME, measured_points(np.multiply(cells, 100) + 49.5), 100)
 
 
 def on_specks(points, strength=STRONG):
     """Blocks of 120 pixels, each centred on a speck."""
     count = len(points)
-    return Blocks(
+    return SpeckBlocks(
         FRAME, measured_points(points), 120, np.arange(count), np.full(count, strength, np.float32)
     )

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from cad.detection.grouping import group_blocks, report
+from cad.detection.blocks import report
 from tests.detection.laid import grid, on_specks
 
 SQUARE = [(490, 490), (510, 490), (490, 510), (510, 510)]
 
 
 def grouped(blocks, scores):
-    return group_blocks(blocks, np.array(scores, float))
+    return blocks.group(np.array(scores, float))
 
 
 def test_blocks_that_touch_are_one_cluster_and_clusters_come_best_first():

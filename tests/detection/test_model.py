@@ -7,9 +7,9 @@ import pytest
 
 import cad
 from cad.detection.model import DEFAULT_MODEL, Model
-from cad.detection.network import SpeckNetwork
 from cad.errors import ModelError
 from cad.features.specks import N_SPECK_FEATURES
+from cad.features.specks.network import SpeckNetwork
 from cad.io.model_file import read_model, write_model
 from tests.phantoms import phantom
 

@@ -1,7 +1,7 @@
 """Tiny models of the sample data, with features of version 1, and what they found in it.
 
-They are never made again. If one fails, a measurement has changed under every user's model: raise
-``FEATURE_VERSION``, and keep the old measurement for the models that name it.
+They are never made again. If one fails, a measurement has changed under every user's model: make
+the change a new version of the method, and keep the old one for the models that name it.
 """
 
 import json
@@ -12,15 +12,14 @@ import pytest
 
 import cad
 from cad.detection.model import Model
-from cad.features.measurement import measure
 
 FIXTURES = Path(__file__).with_name("fixtures")
 
 
 def largest_features(model_path, image):
     """Return each feature's largest value. The scores of such plain clusters hide small changes."""
-    proposer = Model.load(model_path).proposer
-    return proposer.blocks(measure(image, proposer.settings)).measured_points.features.max(axis=0)
+    method = Model.load(model_path).method
+    return method.blocks(method.measure(image)).measured_points.features.max(axis=0)
 
 
 @pytest.mark.parametrize(("preset", "rounding"), [("default", 0.02), ("paper", 0)])

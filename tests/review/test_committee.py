@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cad.detection.blocks import Blocks
+from cad.detection.methods.specks import SpeckBlocks
 from cad.features.measurement import Frame
 from cad.features.points import MeasuredPoints
 from cad.forest import LEAF, Forest
@@ -35,7 +35,9 @@ def ask(ayes_at, **marks):
     features = np.arange(4) < np.array(list(ayes_at.values()))[:, None]
     measured_points = MeasuredPoints(points, points.astype(np.float32), features.astype(np.float32))
     frame = Frame("a.png", 400, 100, 0.5, "given", ())
-    blocks = Blocks(frame, measured_points, SIDE_PX, np.arange(len(points)))
+    blocks = SpeckBlocks(
+        frame, measured_points, SIDE_PX, np.arange(len(points)), np.ones(len(points))
+    )
     return open_queries(Case(Path("a.png"), "a.png", "p", **marks), blocks, committee(4))
 
 

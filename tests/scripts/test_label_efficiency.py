@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image as Picture
 
-from cad.detection.blocks import BlockProposer
+from cad.detection.methods.grid import Grid
 from cad.errors import DatasetError
 from cad.evaluation.images.outcomes import ImageOutcome
 from cad.features.measurement import Frame, Measurement
@@ -72,13 +72,15 @@ def test_only_the_marked_patients_keep_any_label(draws):
 def test_the_marks_answer_only_what_was_asked_and_what_they_know(complete):
     points = np.array([[9.5, 9.5], [49.5, 9.5], [89.5, 9.5]])
     measured_points = MeasuredPoints(points, points, np.zeros((3, 5)))
-    measurement = Measurement(Frame("a", 100, 20, 0.5, "given", ()), measured_points)
+    measurement = Measurement(
+        Frame("a", 100, 20, 0.5, "given", ()), measured_points, np.ones((1, 1), bool)
+    )
     true = MeasuredCase(
         Case(Path("a"), "a", "p", clusters=(MARK,), complete=complete), measurement, ""
     )
     hidden = true.unmarked()
     asked = [SimpleNamespace(case=hidden.case, box=(x, 0, x + 20, 20)) for x in (0, 40)]
-    told = answered(hidden, true, asked, BlockProposer(FeatureSettings("grid", block_px=20)))
+    told = answered(hidden, true, asked, Grid(FeatureSettings("grid", block_px=20)))
     clear = (Box(40, 0, 60, 20),) if complete else ()
     assert told.case == replace(hidden.case, clusters=(MARK,), clear=clear)
 

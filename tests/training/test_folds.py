@@ -23,6 +23,14 @@ def test_every_fold_gets_its_share_of_each_kind_of_patient(counts, folds):
     assert all(abs(dealt[k, fold] - counts[k] / folds) < 1 for k in counts for fold in range(folds))
 
 
+@given(COUNTS, st.integers(0, 99))
+def test_adding_unmarked_patients_moves_nobody_to_another_fold(unmarked, seed):
+    read = cases(marked=20, normal=7)
+    more = cases(unmarked=unmarked) + read[::-1]
+    before, after = (deal_folds(each, 5, np.random.default_rng(seed)) for each in (read, more))
+    assert before.items() <= after.items()
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_a_patient_with_one_marked_breast_is_dealt_as_marked(seed):
     marked, normal = cases(marked=5), cases(normal=20)

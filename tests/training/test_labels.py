@@ -3,7 +3,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cad.features.breast import find_breast
 from cad.marks import Box, Case, Circle, Mark, Mask
 from cad.training.labels import (
     GRAZING,
@@ -14,7 +13,7 @@ from cad.training.labels import (
     label_blocks,
 )
 from tests.detection.laid import grid, on_specks
-from tests.phantoms import phantom
+from tests.phantoms import QUICK, phantom
 
 SIGNS = {POSITIVE: "+", NEGATIVE: "-", GRAZING: "~", UNLABELLED: "?"}
 ROW = grid([(column, 1) for column in range(5)])  # x from 0 to 500, y from 100 to 200
@@ -82,10 +81,10 @@ def test_an_image_without_blocks_has_no_labels(blocks):
 
 def test_a_mark_in_the_background_is_dropped_and_leaves_its_image_unlabelled():
     at_the_chest_wall, background = Circle(0, 230, 30), Circle(210, 20, 10)
-    breast = find_breast(phantom().image)
+    breast = QUICK["paper"].method().measure(phantom().image)
     case, [warning] = drop_marks_outside(case_with(at_the_chest_wall, background), breast)
     assert case == case_with(at_the_chest_wall, complete=False)
-    assert warning.startswith("a.png: the mark at (210, 20) lies outside the breast")
+    assert warning.startswith("a.png: the annotation at (210, 20) lies outside the breast")
     assert drop_marks_outside(case_with(at_the_chest_wall), breast)[1] == ()
 
 

@@ -66,7 +66,7 @@ def test_a_warning_that_many_images_earn_is_said_once():
 def test_the_cache_gives_the_same_numbers_without_reading_the_image(cohort, tmp_path, monkeypatch):
     monkeypatch.setenv("CAD_CACHE", str(tmp_path))
     case = read_dataset(cohort).cases[0]
-    measurer = Measurer(PRESETS["default"].features, {case.name: 2})
+    measurer = Measurer(PRESETS["default"].method(), {case.name: 2})
     fresh = measurer(case)
     assert measurer(replace(case, spacing_mm=0.15)).measurement.frame.spacing_mm == 0.15
 
@@ -78,6 +78,15 @@ def test_the_cache_gives_the_same_numbers_without_reading_the_image(cohort, tmp_
         np.testing.assert_equal(
             vars(one.measurement.measured_points), vars(other.measurement.measured_points)
         )
+
+
+def test_a_method_with_other_arrays_does_not_share_the_cache(cohort, tmp_path, monkeypatch):
+    monkeypatch.setenv("CAD_CACHE", str(tmp_path))
+    case, method = read_dataset(cohort).cases[0], PRESETS["paper"].method()
+    for digest in ("one", "other", "one"):
+        monkeypatch.setattr(type(method), "measuring_digest", digest)
+        Measurer(method)(case)
+    assert sum(path.is_file() for path in tmp_path.rglob("*")) == 2
 
 
 def test_a_fingerprint_knows_a_picture_at_any_bit_depth():

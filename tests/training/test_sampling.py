@@ -3,8 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from cad.detection.blocks import BlockProposer
-from cad.training.fitting import fit_proposer
+from cad.training.fitting import fit_method
 from cad.training.labels import GRAZING, NEGATIVE, POSITIVE, UNLABELLED
 from cad.training.sampling import paper_rows, paper_sample, speck_rows
 from tests.phantoms import QUICK, measured_cases_of
@@ -38,18 +37,15 @@ def test_the_seed_fixes_the_sample():
 
 
 def test_the_paper_labels_only_marked_images_and_takes_normal_ones_as_unlabelled(cohort):
-    proposer, measured_cases = (
-        BlockProposer(QUICK["paper"].features),
-        measured_cases_of(cohort, "paper"),
-    )
-    patients = patients_by_label(paper_rows(measured_cases, proposer, np.random.default_rng(0)))
+    method, measured_cases = (QUICK["paper"].method(), measured_cases_of(cohort, "paper"))
+    patients = patients_by_label(paper_rows(measured_cases, method, np.random.default_rng(0)))
     assert patients[NEGATIVE] <= patients[POSITIVE] == set("ABCD")
     assert set("EFGH") <= patients[UNLABELLED] <= set("ABEFGH")
 
 
 def test_the_default_takes_negatives_from_normal_images_and_never_from_unmarked_ones(cohort):
     measured_cases = measured_cases_of(cohort, "default")
-    rows = speck_rows(measured_cases, fit_proposer(measured_cases, QUICK["default"], 0))
+    rows = speck_rows(measured_cases, fit_method(measured_cases, QUICK["default"], 0))
     patients = patients_by_label(rows)
     assert patients.keys() == {POSITIVE, NEGATIVE, UNLABELLED}
     assert set("EF") <= patients[NEGATIVE] <= set("ABCDEF")

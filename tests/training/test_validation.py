@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cad.detection.grouping import report
+from cad.detection.blocks import report
 from cad.forest import LEAF, Forest
 from cad.training import validation
 from cad.training.fitting import fit

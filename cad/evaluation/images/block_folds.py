@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from cad.detection.blocks import BlockProposer
+from cad.detection.methods import Method
 from cad.errors import DatasetError
 from cad.evaluation.images.block_tally import BlockTally, Verdicts, flag
 from cad.evaluation.images.protocol import Protocol
-from cad.training.fitting import MAJORITY, fit_proposer, fit_rows
+from cad.training.fitting import MAJORITY, fit_method, fit_rows
 from cad.training.labels import NEGATIVE, POSITIVE, UNLABELLED, label_blocks
 from cad.training.measured_cases import MeasuredCase
 from cad.training.pool import is_annotated
@@ -27,8 +27,8 @@ def tally_block_folds(
     measured_cases: Sequence[MeasuredCase], preset: Preset, protocol: Protocol
 ) -> BlockTally:
     """Cross-validate the paper's sample of blocks, and test the other blocks beside it."""
-    proposer = fit_proposer(measured_cases, preset, protocol.fold_seed(0, 0))
-    truth, annotated = _every_block(measured_cases, proposer)
+    method = fit_method(measured_cases, preset, protocol.fold_seed(0, 0))
+    truth, annotated = _every_block(measured_cases, method)
     if (positives := int((truth.labels == POSITIVE).sum())) < protocol.folds:
         raise DatasetError(
             f"Only {positives} blocks are positive. Mark more, or use fewer --folds."
@@ -46,7 +46,7 @@ def tally_block_folds(
         ]
         for fold, held in enumerate(_deal(strata, protocol.folds, random)):
             fitted = fit_rows(
-                as_in_paper[sampled & ~held], proposer, preset, protocol.fold_seed(repeat, fold)
+                as_in_paper[sampled & ~held], method, preset, protocol.fold_seed(repeat, fold)
             )
             flags = flag(fitted.staged_scores(truth.features[held]), MAJORITY)
             in_sample = np.where(labelled[held], truth.labels[held], np.int8(UNLABELLED))
@@ -56,12 +56,12 @@ def tally_block_folds(
 
 
 def _every_block(
-    measured_cases: Sequence[MeasuredCase], proposer: BlockProposer
+    measured_cases: Sequence[MeasuredCase], method: Method
 ) -> tuple[Rows, NDArray[np.bool_]]:
     """Return all blocks with their true labels, and which of them lie on annotated images."""
     parts = []
     for measured_case in measured_cases:
-        blocks, case = proposer.blocks(measured_case.measurement), measured_case.case
+        blocks, case = method.blocks(measured_case.measurement), measured_case.case
         parts.append(
             Rows.of(blocks.measured_points.features, label_blocks(blocks, case), 1, case.patient)
         )

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cad.batch.workers import Workers, map_images
-from cad.detection.blocks import BlockProposer, Blocks
+from cad.detection.blocks import Blocks
+from cad.detection.methods import Method
 from cad.detection.model import Model
 from cad.errors import DatasetError
 from cad.evaluation.images.protocol import Protocol
@@ -28,9 +29,9 @@ class Scorer:
     threshold: float
 
     @property
-    def proposer(self) -> BlockProposer:
-        """Where it lays blocks."""
-        return self.source.proposer
+    def method(self) -> Method:
+        """How it measures an image and lays blocks."""
+        return self.source.method
 
     def staged_scores(self, blocks: Blocks) -> dict[str, NDArray[np.float64]]:
         """Return each learner's scores, iterations by blocks. The first is the detector's."""
@@ -96,6 +97,6 @@ class _FoldWork:
             self.measured_cases, self.dealings[repeat], fold, self.protocol.hide_marks, random
         )
         fitted = fit(training, self.preset, seed)
-        if not self.preset.on_specks:
+        if self.preset.as_in_paper:
             return Scorer(fitted, MAJORITY)
         return Scorer(fitted, validate(training, self.preset, fitted, seed).threshold)

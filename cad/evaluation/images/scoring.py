@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cad.detection.blocks import Blocks
-from cad.detection.grouping import report
+from cad.detection.blocks import Blocks, report
 from cad.detection.model import Model
 from cad.evaluation.images.block_tally import Verdicts, flag
 from cad.evaluation.images.outcomes import ImageOutcome, judge
@@ -52,12 +51,13 @@ class Tester:
     repeats: Sequence[Repeat]
 
     def __call__(self, case: Case) -> Tested:
-        measured_case = Measurer(self.repeats[0].scorers[0].proposer.settings)(case)
-        case, results, changes, outcomes, verdicts = measured_case.case, [], [], [], []
+        measured_case = Measurer(self.repeats[0].scorers[0].method)(case)
+        # The case keeps any annotation outside our outline of the breast: that is a miss.
+        results, changes, outcomes, verdicts = [], [], [], []
         for number, repeat in enumerate(self.repeats):
             fold = repeat.fold_of[case.patient]
             scorer = repeat.scorers[fold]
-            blocks = scorer.proposer.blocks(measured_case.measurement)
+            blocks = scorer.method.blocks(measured_case.measurement)
             scores, labels = scorer.staged_scores(blocks), label_blocks(blocks, case)
             own = next(iter(scores.values()))
             results.append(report(blocks, own[-1], 0.0, *_identity(scorer, fold)))

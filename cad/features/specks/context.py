@@ -18,9 +18,24 @@ _RAY_STRETCHES_MM = ((1.2, 1.8, 2.4, 3.0), (3.5, 4.3, 5.1, 5.9, 6.7))
 _RIDGE_MM = 1.5  # about the widest artery
 _TINY = 1e-12
 
+CONTEXT_FEATURES = (
+    "level",
+    "level_above_region",
+    "depth",
+    "noise_colour",
+    *(f"coherence_{sigma_mm}_mm" for sigma_mm in _COHERENCE_MM),
+    *(f"{band}_grain_{reach}" for band in ("fine", "middle") for reach in ("narrow", "wide")),
+    *(
+        f"{source}_{stretch}_{name}"
+        for source in ("speckle", "ridge")
+        for stretch in ("near", "far")
+        for name in ("best_ray", "best_pair", "typical_ray")
+    ),
+)
+
 
 def context_features(specks: Candidates) -> Iterator[Column]:
-    """Yield one column of features at a time."""
+    """Yield the columns of ``CONTEXT_FEATURES``."""
     bands = specks.bands
     level = specks.cell(bands.level)
     yield level

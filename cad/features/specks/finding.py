@@ -7,14 +7,11 @@ from cad.features.breast.tissue import Tissue
 from cad.features.points import MeasuredPoints
 from cad.features.specks.bands import split_bands
 from cad.features.specks.candidates import find_candidates
-from cad.features.specks.context import context_features
-from cad.features.specks.shape import shape_features
+from cad.features.specks.context import CONTEXT_FEATURES, context_features
+from cad.features.specks.shape import SHAPE_FEATURES, shape_features
 
-N_SPECK_FEATURES = 101
-# The columns that also describe a group: its specks' contrast in the middle and coarse bands,
-# their breadth, and the grain around them.
-GROUP_COLUMNS = (4, 7, 9, 88)
-_DEPTH_COLUMN = 81
+SPECK_FEATURES = (*SHAPE_FEATURES, *CONTEXT_FEATURES)
+N_SPECK_FEATURES = len(SPECK_FEATURES)
 
 
 def find_specks(tissue: Tissue) -> MeasuredPoints:
@@ -31,6 +28,11 @@ def find_specks(tissue: Tissue) -> MeasuredPoints:
     return MeasuredPoints.on(tissue, specks.x, specks.y, features)
 
 
+def speck_columns(specks: MeasuredPoints, *names: str) -> NDArray[np.floating]:
+    """Return some of the ``SPECK_FEATURES``, specks by names."""
+    return specks.features[:, [SPECK_FEATURES.index(name) for name in names]]
+
+
 def depth_mm(specks: MeasuredPoints) -> NDArray[np.float32]:
     """Return each speck's distance from the breast's edge, up to a centimetre."""
-    return np.asarray(2 * np.sinh(specks.features[:, _DEPTH_COLUMN].astype(np.float32)))
+    return np.asarray(2 * np.sinh(speck_columns(specks, "depth")[:, 0].astype(np.float32)))

@@ -5,11 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from cad.features.points import MeasuredPoints
-from cad.features.specks.finding import GROUP_COLUMNS, depth_mm
-
-N_GROUP_FEATURES = 28 + len(GROUP_COLUMNS)
-MASS = 20  # the column that sums the weights of the specks within a few millimetres
+from cad.features.points import MeasuredPoints, distances_mm
+from cad.features.specks.finding import depth_mm, speck_columns
 
 # Strengths are log odds of calcium above the image's own background.
 NOTABLE = 1.0  # a block is laid on every speck above this
@@ -26,8 +23,26 @@ _RIM_LOG_ODDS = 2.0
 _BLOCKS = (20, 400)  # the fewest and the most in an image
 _NEIGHBOURS = 800
 # A radius as a share of the block's side; the ranks read within it; how many ranks are averaged.
-_RINGS = ((1 / 6, (2, 3, 4), 3), (1 / 3, (2, 3, 4, 6), 4), (1 / 2, (3, 5, 8), 5))
-_SPREADS = (1 / 12, 1 / 6, 1 / 3)
+_RINGS = {
+    "inner": (1 / 6, (2, 3, 4), 3),
+    "middle": (1 / 3, (2, 3, 4, 6), 4),
+    "outer": (1 / 2, (3, 5, 8), 5),
+}
+_SPREADS = {"narrow": 1 / 12, "medium": 1 / 6, "wide": 1 / 3}
+_LOOKS = ("middle_contrast_at_level", "coarse_height", "breadth", "middle_grain_wide")
+
+GROUP_FEATURES = (
+    "strength",
+    *(
+        f"{ring}_{name}"
+        for ring, (_, ranks, _) in _RINGS.items()
+        for name in (*(f"rank_{rank}" for rank in ranks), "runners_up", "mean")
+    ),
+    *(f"{spread}_mass{part}" for spread in _SPREADS for part in ("", "_of_others", "_less_best")),
+    *_LOOKS,
+    "width",
+    "length",
+)
 
 
 def above_background(specks: MeasuredPoints, log_odds: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -57,7 +72,7 @@ def group_specks(
     """Return blocks on the strongest specks, and the index of the speck at each one's centre."""
     ranked = np.argsort(-strength, kind="stable")[:_NEIGHBOURS]
     centres = ranked[: int(np.clip((strength > NOTABLE).sum(), *_BLOCKS))]
-    features = np.empty((0, N_GROUP_FEATURES), np.float32)
+    features = np.empty((0, len(GROUP_FEATURES)), np.float32)
     if len(centres):
         distance = distances_mm(specks.posed_mm[centres], specks.posed_mm[ranked]) / side_mm
         columns = _group_features(distance, np.maximum(strength[ranked], _ABSENT))
@@ -66,19 +81,13 @@ def group_specks(
     return MeasuredPoints(specks.points[centres], specks.posed_mm[centres], features), centres
 
 
-def distances_mm(these: NDArray[np.float32], those: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Return the distance from each of these places to each of those."""
-    across, down = (these[:, axis, None] - those[:, axis] for axis in (0, 1))
-    return np.asarray(np.sqrt(across * across + down * down))
-
-
 def _group_features(
     distance: NDArray[np.float32], strength: NDArray[np.float32]
 ) -> Iterator[NDArray[np.float32]]:
     """Yield columns. Distances are blocks by specks, in block sides; block i is on speck i."""
     blocks = len(distance)
     yield strength[:blocks]
-    for radius, ranks, averaged in _RINGS:
+    for radius, ranks, averaged in _RINGS.values():
         near = np.where(distance < radius, strength, np.float32(_ABSENT))
         near = np.pad(near, ((0, 0), (0, max(ranks))), constant_values=_ABSENT)
         best = np.sort(near, axis=1)[:, ::-1]
@@ -86,7 +95,7 @@ def _group_features(
         yield best[:, 1:averaged].mean(axis=1)  # without the first: one speck is no cluster
         yield best[:, : 2 * averaged - 3].mean(axis=1)
     weight = speck_weight(strength)
-    for spread in _SPREADS:
+    for spread in _SPREADS.values():
         shares = _closeness(distance, spread) * weight
         mass = shares.sum(axis=1)
         yield from (mass, mass - weight[:blocks], mass - shares.max(axis=1))
@@ -101,7 +110,7 @@ def _appearance(
         shares = _closeness(distance, spread).astype(np.float64) * (weight + 1e-4)
         return np.asarray(shares @ values / shares.sum(axis=1, keepdims=True))
 
-    yield from mean_of(specks.features[:, GROUP_COLUMNS].astype(np.float64), spread=1 / 6).T
+    yield from mean_of(speck_columns(specks, *_LOOKS).astype(np.float64), spread=1 / 6).T
     x, y = specks.posed_mm.T.astype(np.float64)
     x, y, xx, yy, xy = mean_of(np.column_stack([x, y, x * x, y * y, x * y]), spread=1 / 4).T
     across, down = xx - x * x, yy - y * y

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from cad.features.grid.five import five_features
+from cad.features.grid import five
 from cad.features.specks.candidates import Candidates, Column
 
 _REACH_PX = 7
@@ -14,11 +14,35 @@ _RADIUS_PX = np.hypot(*np.mgrid[-_REACH_PX : _REACH_PX + 1, -_REACH_PX : _REACH_
 _RINGS_PX = ((1.9, 2.9), (3.5, 4.6), (5.5, 7.1))
 _LINES = ((3, 8, 2), (6, 12, 4))  # half a length in pixels, angles, and the pixels of an arm's tip
 _CORE_PX = 3  # the reach of the pixels that are passed on as they are
+_CORE = np.hypot(*np.mgrid[-_CORE_PX : _CORE_PX + 1, -_CORE_PX : _CORE_PX + 1]) < _CORE_PX + 0.5
 _TINY = 1e-9
+
+SHAPE_FEATURES = (
+    *(f"{band}_contrast" for band in ("fine", "middle", "coarse")),
+    *(f"{band}_contrast_at_level" for band in ("fine", "middle")),
+    *(f"middle_contrast_in_{place}" for place in ("region", "breast")),
+    "coarse_height",
+    "sharpness",
+    "breadth",
+    *(f"{name}_{blur}" for blur in range(3) for name in ("curvature", "roundness")),
+    "slope",
+    *(
+        f"{name}_{half}"
+        for half, _, _ in _LINES
+        for name in ("above_line", "share_above_line", "above_both_arms", "above_one_arm")
+    ),
+    *(
+        f"ring_{ring}_{name}"
+        for ring in range(len(_RINGS_PX))
+        for name in ("clearance", "spread", "contrast", "dip")
+    ),
+    *(f"core_{name}" for name in five.NAMES),
+    *(f"core_pixel_{pixel}" for pixel in range(_CORE.sum())),
+)
 
 
 def shape_features(specks: Candidates) -> Iterator[Column]:
-    """Yield one column of features at a time."""
+    """Yield the columns of ``SHAPE_FEATURES``."""
     yield from _contrasts(specks)
     yield from _curvatures(specks)
     around = specks.patches(specks.bands.blurs[0], _REACH_PX).reshape(-1, _SIDE_PX**2)
@@ -93,7 +117,7 @@ def _heights_above_rings(around: NDArray[np.float32]) -> Iterator[Column]:
 
 def _core(patches: NDArray[np.float32]) -> Iterator[Column]:
     """Yield the paper's five features of the core, then its pixels, turned bright side first."""
-    yield from five_features(patches).T.astype(np.float32)
+    yield from five.five_features(patches).T.astype(np.float32)
     c = _CORE_PX
 
     def where(turn: NDArray[np.bool_], turned: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -102,5 +126,4 @@ def _core(patches: NDArray[np.float32]) -> Iterator[Column]:
     patches = where(patches[:, c, c + 1] < patches[:, c, c - 1], patches[:, :, ::-1])
     patches = where(patches[:, c + 1, c] < patches[:, c - 1, c], patches[:, ::-1])
     patches = where(patches[:, c, c + 1] < patches[:, c + 1, c], patches.swapaxes(1, 2))
-    disc = np.hypot(*np.mgrid[-c : c + 1, -c : c + 1]) < c + 0.5
-    yield from patches[:, disc].T / 2
+    yield from patches[:, _CORE].T / 2

@@ -24,9 +24,8 @@ def fit_folds(folder, preset, protocol=TWO_FOLDS):
 
 
 def everything_learnt(scorer):
-    network = scorer.proposer.network
     trees = vars(export_forest(scorer.source.first))
-    parts = {"lowest score": scorer.threshold, **trees, **(network.to_arrays() if network else {})}
+    parts = {"lowest score": scorer.threshold, **trees, **scorer.method.to_arrays()}
     return {name: np.asarray(part).tobytes() for name, part in parts.items()}
 
 

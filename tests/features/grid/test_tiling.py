@@ -1,16 +1,20 @@
 import numpy as np
 import pytest
 
+from cad.detection.methods.grid import Grid
 from cad.errors import SettingsError
 from cad.features.breast.tissue import cut_tissue
 from cad.features.grid.tiling import grid_boxes
-from cad.features.measurement import measure
 from cad.features.points import block_boxes
 from cad.features.settings import FeatureSettings
 from tests.features.films import FILMS, film
 from tests.phantoms import TURNS, phantom, turned, with_pixels
 
 GRID = FeatureSettings("grid", block_mm=10)
+
+
+def measure(image, settings):
+    return Grid(settings).measure(image)
 
 
 def test_a_box_surrounds_its_centre():

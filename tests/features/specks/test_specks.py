@@ -6,7 +6,7 @@ from cad.features.breast.tissue import cut_tissue
 from cad.features.points import MeasuredPoints
 from cad.features.specks import N_SPECK_FEATURES, find_specks
 from cad.features.specks.bands import split_bands
-from cad.features.specks.groups import MASS, N_GROUP_FEATURES, above_background, group_specks
+from cad.features.specks.groups import GROUP_FEATURES, above_background, group_specks
 from cad.mammogram import Mammogram
 from tests.phantoms import phantom
 
@@ -62,7 +62,7 @@ def test_a_scanner_that_lifts_every_speck_alike_changes_no_strength():
 def test_specks_together_weigh_more_than_as_many_apart():
     together, apart = [(x, 0) for x in range(5)], [(30 * x, 50) for x in range(5)]
     blocks, centres = group_specks(sites_at(together + apart), np.full(10, 5, np.float32), 12)
-    mass = blocks.features[np.argsort(centres), MASS]
+    mass = blocks.features[np.argsort(centres), GROUP_FEATURES.index("medium_mass")]
     assert mass[:5].min() > 2 * mass[5:].max()
 
 
@@ -70,5 +70,5 @@ def test_specks_together_weigh_more_than_as_many_apart():
 def test_a_handful_of_specks_still_gives_whole_rows(count):
     specks = sites_at([(x, 0) for x in range(count)])
     blocks, _ = group_specks(specks, above_background(specks, np.ones(count, np.float32)), 12)
-    assert blocks.features.shape == (count, N_GROUP_FEATURES)
+    assert blocks.features.shape == (count, len(GROUP_FEATURES))
     assert np.isfinite(blocks.features).all()

@@ -7,7 +7,7 @@ from itertools import count, takewhile
 import numpy as np
 from numpy.typing import NDArray
 
-from cad.features.specks import N_SPECK_FEATURES
+from cad.features.specks.finding import N_SPECK_FEATURES
 
 Layer = tuple[NDArray[np.float32], NDArray[np.float32]]
 
