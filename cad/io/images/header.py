@@ -1,6 +1,7 @@
 """What a file says about its image, before any pixel is decoded."""
 
 from dataclasses import dataclass, field
+from datetime import date
 from typing import NamedTuple
 
 MAX_PIXELS = 150_000_000  # a 24 x 30 cm film scanned at 0.025 mm has 115 million
@@ -32,9 +33,21 @@ class Header:
         spacing: The file's own figure, if it has a believable one.
         absurd_spacing: The figure that was not believed.
         raw: Whether this is detector data, not yet processed for display.
-        patient: The file's patient ID. It groups images, and must never be written out.
-        exposure: Equal in two files that come from one exposure. Never written out either.
+        patient: The patient's ID, or else her name. It groups images, and is written out only
+            when the user asks for identifiers; so too are the study, accession and date.
+        exposure: Equal in two files that come from one exposure. Never written out.
         warnings: What a user should know.
+        study: The study's UID.
+        accession: The accession number.
+        study_date: The day of the exam.
+        laterality: ``L`` or ``R``.
+        view: ``CC``, ``MLO``, ``ML``, ``LM``, ``LMO``, ``XCC``, ``XCCL``, ``XCCM``, ``FB``,
+            ``SIO``, ``ISO`` or ``SPECIMEN``.
+        age_years: The patient's age at the exam.
+        density: The BI-RADS breast density, ``A`` to ``D``.
+        vendor: The scanner's manufacturer, as the file spells it.
+
+    What a file does not state is empty, or None.
     """
 
     format: str
@@ -48,6 +61,14 @@ class Header:
     patient: str = field(default="", repr=False)
     exposure: frozenset[str] = field(default=frozenset(), repr=False)
     warnings: tuple[str, ...] = ()
+    study: str = field(default="", repr=False)
+    accession: str = field(default="", repr=False)
+    study_date: date | None = field(default=None, repr=False)
+    laterality: str = ""
+    view: str = ""
+    age_years: int | None = field(default=None, repr=False)
+    density: str = ""
+    vendor: str = ""
 
     def __post_init__(self) -> None:
         size = f"{self.width} x {self.height} pixels"

@@ -16,7 +16,7 @@ from cad.errors import ImageError
 from cad.io.images import levels, rasters
 from cad.io.images.formats import Format, first_bytes, image_format, other_format
 from cad.io.images.header import MAX_FILE_BYTES, Header, Spacing, UnusableError, damaged
-from cad.io.images.spacing import DATA_SET, choose_spacing, given_spacing
+from cad.io.images.spacing import choose_spacing, given_spacing
 from cad.mammogram import Mammogram
 from cad.marks import Case
 
@@ -59,7 +59,7 @@ def read_mammogram(
 
 def read_case(case: Case, *, spacing_mm: float | None = None, invert: bool = False) -> Mammogram:
     """Read an image of a data set, under its name there. ``spacing_mm`` overrides the set's."""
-    spacing = given_spacing(spacing_mm) or given_spacing(case.spacing_mm, DATA_SET)
+    spacing = given_spacing(spacing_mm) or given_spacing(case.spacing_mm, case.spacing_source)
     return replace(_read(case.path, spacing, invert), name=case.name)
 
 

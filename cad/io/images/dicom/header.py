@@ -6,7 +6,7 @@ from statistics import fmean
 
 from pydicom import Dataset, uid
 
-from cad.io.images.dicom import tags
+from cad.io.images.dicom import exam, tags
 from cad.io.images.dicom.file import transfer_syntax
 from cad.io.images.dicom.polarity import describe_polarity, is_raw, polarity_warnings
 from cad.io.images.header import Header, Spacing, UnusableError, damaged, lossy_warning
@@ -65,7 +65,15 @@ def read_header(dataset: Dataset) -> Header:
         spacing=believed[0][0] if believed else None,
         absurd_spacing=stated[0][0] if stated and not believed else None,
         raw=is_raw(dataset),
-        patient=_patient(dataset),
+        patient=exam.patient(dataset),
+        study=tags.verbatim(dataset, "StudyInstanceUID"),
+        accession=tags.verbatim(dataset, "AccessionNumber"),
+        study_date=exam.study_date(dataset),
+        laterality=exam.laterality(dataset),
+        view=exam.view(dataset),
+        age_years=exam.age_years(dataset),
+        density=exam.density(dataset),
+        vendor=tags.verbatim(dataset, "Manufacturer"),
         exposure=frozenset(_exposure_keys(dataset)),
         warnings=(
             *_lossy_warnings(dataset, syntax),
@@ -184,10 +192,6 @@ def _view_warnings(dataset: Dataset) -> Iterator[str]:
         yield "BodyPartExamined is not BREAST; check that this is a mammogram."
 
 
-def _patient(dataset: Dataset) -> str:
-    return tags.text(dataset, "PatientID") or tags.text(dataset, "PatientName").strip("^ ")
-
-
 def _exposure_keys(dataset: Dataset) -> Iterator[str]:
     """Yield what a raw image and its processed copy have in common."""
     sources = tags.items(dataset, "SourceImageSequence")
@@ -195,8 +199,8 @@ def _exposure_keys(dataset: Dataset) -> Iterator[str]:
     yield from filter(
         None, uids + [tags.text(each, "ReferencedSOPInstanceUID") for each in sources]
     )
-    study, view = tags.text(dataset, "StudyInstanceUID"), tags.text(dataset, "ViewPosition")
-    side = tags.text(dataset, "ImageLaterality") or tags.text(dataset, "Laterality")
+    study = tags.text(dataset, "StudyInstanceUID")
+    side, view = exam.laterality(dataset), exam.view(dataset)
     time = tags.text(dataset, "AcquisitionDateTime") or tags.text(dataset, "AcquisitionTime")
     if study and (time or (side and view)):
         yield f"{study} {side} {view} {time}"

@@ -1,6 +1,7 @@
 """Values of tags, as scanners and anonymisers leave them: absent, empty, repeated or garbled."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,9 +19,22 @@ def values(dataset: Dataset, keyword: str) -> list[Any]:
     return [] if value is None or value == "" else [value]
 
 
+def verbatim(dataset: Dataset, keyword: str) -> str:
+    """Return a tag's values, joined as they are in the file."""
+    return "\\".join(
+        (value.decode("latin-1") if isinstance(value, bytes) else str(value)).strip(" \0")
+        for value in values(dataset, keyword)
+    )
+
+
 def text(dataset: Dataset, keyword: str) -> str:
     """Return a tag's values in upper case, joined as they are in the file."""
-    return "\\".join(str(value).strip() for value in values(dataset, keyword)).upper()
+    return verbatim(dataset, keyword).upper()
+
+
+def words(dataset: Dataset, *keywords: str) -> str:
+    """Return the letters and digits of some tags in upper case, with one space between words."""
+    return " ".join(re.findall(r"[^\W_]+", " ".join(text(dataset, key) for key in keywords)))
 
 
 def numbers(dataset: Dataset, keyword: str) -> list[float]:
@@ -40,3 +54,16 @@ def number(dataset: Dataset, keyword: str, default: float) -> float:
 def items(dataset: Dataset, keyword: str) -> list[Dataset]:
     """Return a sequence's items."""
     return [item for item in values(dataset, keyword) if isinstance(item, Dataset)]
+
+
+def frame_items(dataset: Dataset, keyword: str) -> list[Dataset]:
+    """Return a sequence's items from where the tomosynthesis class keeps its first frame's."""
+    groups = items(dataset, "SharedFunctionalGroupsSequence")
+    groups += items(dataset, "PerFrameFunctionalGroupsSequence")[:1]
+    return [item for group in groups for item in items(group, keyword)]
+
+
+def codes(coded: list[Dataset], within: str | None = None) -> set[str]:
+    """Return the code values of some items, and of the items of a sequence ``within`` them."""
+    inner = [item for each in coded for item in items(each, within)] if within else []
+    return {text(item, "CodeValue") for item in coded + inner}
