@@ -1,6 +1,5 @@
-"""CSV in and out: read as spreadsheets save it, written so that text stays text."""
+"""Tables in and out: read as spreadsheets save them, written as CSV so that text stays text."""
 
-import codecs
 import csv
 import io
 import math
@@ -8,17 +7,19 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from cad.errors import DatasetError
 from cad.io.files import whole_file
+from cad.io.workbook import is_workbook, read_workbook
 
 MAX_TEXT_BYTES = 32 << 20
 MAX_CELLS = 5_000_000  # a parsed cell takes about 60 bytes
 MAX_ROWS = 500_000
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # the last takes any bytes
 _DELIMITERS = "\t;,|"  # the first wins a tie: beside a tab or semicolon, commas are decimal
 _ROWS_SAMPLED = 200
 _CHARACTERS_SAMPLED = 1 << 20
@@ -26,6 +27,8 @@ _FORMULA = re.compile(r"'*[-=+@\t\r]")  # apostrophes too, so that the guard can
 _LAST_LINE = "\0"  # which no text holds
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+
+Required = str | tuple[str, ...]
 
 
 class Row(NamedTuple):
@@ -40,12 +43,14 @@ class Sheet:
     """A header as written, and the rows below it that hold anything.
 
     Rows are padded to the header's width. A row is longer only if it has cells beyond that.
+    A workbook has no delimiter, and its numbers have decimal points.
     """
 
     path: Path
     delimiter: str
     header: tuple[str, ...]
     rows: tuple[Row, ...]
+    warnings: tuple[str, ...] = ()
 
     def records(self) -> Iterator[tuple[int, dict[str, str]]]:
         """Yield each row's number, and its cells under their ``column_key``."""
@@ -54,45 +59,36 @@ class Sheet:
             yield row.number, {key: cell for key, cell in zip(keys, row.cells, strict=False) if key}
 
 
-def read_sheet(path: Path, *, required: Sequence[str] = ()) -> Sheet:
-    """Read a table with any common delimiter and encoding, passing over titles and empty rows.
+def read_sheet(path: Path, *, required: Sequence[Required] = ()) -> Sheet:
+    """Read a workbook, or text with any common delimiter, passing over titles and empty rows.
 
-    The header is the first row that has every ``required`` column key. With none required, it
-    is the first row that fills more than half of the table's width.
+    Args:
+        path: The file, known by its content. Of a workbook, the first sheet with a header is read.
+        required: The column keys by which the header is known; a tuple holds other names for one
+            column. With none, the header is the first row that fills over half the table's width.
     """
-    text, delimiters = read_text(path), _DELIMITERS
-    if declared := _SEPARATOR_LINE.match(text):
-        text, delimiters = text[declared.end() :], declared[1]
-    for delimiter in sorted(delimiters, key=lambda each: _fit(text, each), reverse=True):
-        start = _header_index(_sample(text, delimiter), required)
-        if start is not None:
-            header, *rows = islice(_rows(path, text, delimiter), start, None)
-            padded = (
-                Row(row.number, row.cells + ("",) * (len(header.cells) - len(row.cells)))
-                for row in rows
-            )
-            _check_size(path, len(rows), len(rows) * len(header.cells))
-            return Sheet(path, delimiter, header.cells, tuple(padded))
-    if not text.strip():
-        raise DatasetError(f"{path}: is empty. It needs a header and a row for each entry.")
-    wanted = f" that has {' and '.join(map(repr, required))}" if required else ""
-    raise DatasetError(f"{path}: has no header row{wanted}. Name the columns in the first row.")
+    sheet = (_from_workbook if is_workbook(path) else _from_text)(path, required)
+    if sheet is None:
+        names = [each if isinstance(each, str) else each[0] for each in required]
+        wanted = f" that has {' and '.join(map(repr, names))}" if required else ""
+        raise DatasetError(f"{path}: has no header row{wanted}. Name the columns in the first row.")
+    return sheet
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
     """Read UTF-8, UTF-16 with its byte order mark, or else Windows-1252."""
+    from charset_normalizer import from_bytes
+
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_TEXT_BYTES + 1)
+            data = file.read(max_bytes + 1)
     except OSError as error:
         raise DatasetError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
-    if len(data) > MAX_TEXT_BYTES:
-        raise DatasetError(f"{path}: is over the limit of {MAX_TEXT_BYTES >> 20} MB. Split it.")
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if is_utf16 else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
+    if len(data) > max_bytes:
+        raise DatasetError(f"{path}: is over the limit of {max_bytes >> 20} MB. Split it.")
+    # A table is no prose, so its reading is chosen by our order, not by how tidy it looks.
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+    text = str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding)))
     if "\0" in text:
         raise DatasetError(f"{path}: is not a text file. Save it as CSV, in UTF-8.")
     return text.rstrip("\x1a")  # the end-of-file mark of DOS
@@ -120,6 +116,45 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object
     with whole_file(path) as file:
         for row in chain([columns], rows):
             file.write(_line(row).encode("utf-8", errors="backslashreplace"))
+
+
+def _from_text(path: Path, required: Sequence[Required]) -> Sheet | None:
+    text, delimiters = read_text(path), _DELIMITERS
+    if not text.strip():
+        raise DatasetError(f"{path}: is empty. It needs a header and a row for each entry.")
+    if declared := _SEPARATOR_LINE.match(text):
+        text, delimiters = text[declared.end() :], declared[1]
+    for delimiter in sorted(delimiters, key=lambda each: _fit(text, each), reverse=True):
+        start = _header_index(_sample(text, delimiter), required)
+        if start is not None:
+            return _sheet(path, delimiter, *islice(_rows(path, text, delimiter), start, None))
+    return None
+
+
+def _from_workbook(path: Path, required: Sequence[Required]) -> Sheet | None:
+    tables = {}
+    for name, grid in read_workbook(path).items():
+        numbered = enumerate(map(_trimmed, grid), start=1)
+        rows = [Row(number, cells) for number, cells in numbered if cells]
+        start = _header_index([row.cells for row in rows[:_ROWS_SAMPLED]], required)
+        if start is not None:
+            tables[name] = rows[start:]
+    if not tables:
+        return None
+    wide = [name for name, (header, *rows) in tables.items() if rows and len(header.cells) > 1]
+    first, *others = wide or tables  # a cover sheet of notes has one column
+    unread = tuple(
+        f"only the sheet {first!r} is read, not {other!r}. Copy its rows over if they belong."
+        for other in others
+    )
+    return replace(_sheet(path, "", *tables[first]), warnings=unread)
+
+
+def _sheet(path: Path, delimiter: str, header: Row, *rows: Row) -> Sheet:
+    width = len(header.cells)
+    _check_size(path, len(rows), len(rows) * width)
+    padded = (Row(row.number, row.cells + ("",) * (width - len(row.cells))) for row in rows)
+    return Sheet(path, delimiter, header.cells, tuple(padded))
 
 
 def _line(cells: Sequence[object]) -> str:
@@ -184,9 +219,10 @@ def _fit(text: str, delimiter: str) -> int:
     return max(widths.values(), default=0)
 
 
-def _header_index(rows: Sequence[Sequence[str]], required: Sequence[str]) -> int | None:
+def _header_index(rows: Sequence[Sequence[str]], required: Sequence[Required]) -> int | None:
     if required:
-        fits = (set(required) <= set(map(column_key, row)) for row in rows)
+        wanted = [{each} if isinstance(each, str) else set(each) for each in required]
+        fits = (all(keys & set(map(column_key, row)) for keys in wanted) for row in rows)
     else:
         filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
         width = max(filled, default=0)

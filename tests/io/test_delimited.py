@@ -2,12 +2,13 @@ import csv
 import io
 from contextlib import suppress
 
+import openpyxl
 import pytest
-from hypothesis import given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 from cad.errors import DatasetError
-from cad.io.delimited import parse_number, read_sheet, write_csv
+from cad.io.delimited import parse_number, read_sheet, read_text, write_csv
 
 SAVED = {
     "plain": "name,size\nZoë,0.5\n".encode(),
@@ -33,6 +34,41 @@ def test_a_table_reads_the_same_however_it_was_saved(form, required, tmp_path):
     assert (record["name"], parse_number(record["size"])) == ("Zoë", 0.5)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_names_that_look_like_no_language_keep_their_letters(encoding, tmp_path):
+    @given(st.text("abXY_1,\néèüÖÅñµ°±€ßç", min_size=1))
+    @example("çeÖa.png,ñ1a1YYa")
+    def check(names):
+        text = "image,patient\n" + names
+        (tmp_path / "a.csv").write_bytes(data := text.encode(encoding))
+        assume(encoding != "cp1252" or "\ufffd" in data.decode(errors="replace"))
+        assert read_text(tmp_path / "a.csv") == text
+
+    check()
+
+
+def test_a_byte_that_windows_1252_lacks_does_not_lose_the_table(tmp_path):
+    (tmp_path / "a.csv").write_bytes(b"name,note\nZo\xeb,\x81")
+
+    assert read_sheet(tmp_path / "a.csv").rows[0].cells[0] == "Zoë"
+
+
+def test_a_workbook_is_read_from_the_sheet_that_has_the_header(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read by two radiologists"])
+    for title in ("First", "Second"):
+        sheet = book.create_sheet(title)
+        for row in (["Sizes"], [], ["Name", "Size"], ["007", 0.1 + 0.2], [None, 12], [7, 1.125]):
+            sheet.append(row)
+        sheet.merge_cells("A4:A5")
+    book.save(tmp_path / "a.csv")  # known by its content
+
+    sheet = read_sheet(tmp_path / "a.csv", required=["name"])
+
+    assert sheet.rows == ((4, ("007", "0.3")), (5, ("007", "12")), (6, ("7", "1.125")))
+    assert "only the sheet 'First' is read, not 'Second'" in sheet.warnings[0]
+
+
 def test_rows_are_numbered_as_a_spreadsheet_shows_them(tmp_path):
     (tmp_path / "a.csv").write_text('Title\n\na,b\n"two\nlines",1\n\nlast,2\n')
 
@@ -48,7 +84,8 @@ def test_what_is_no_plain_finite_number_is_not_guessed(cell):
     ("data", "cause"),
     [
         (b"", "is empty"),
-        (b"PK\x03\x04\x00", "not a text file"),
+        (b"PK\x03\x04\x00", "cannot be read as a workbook"),
+        (b"\x89PNG\x00", "not a text file"),
         (b"a,b\n1,2\n", "no header row that has 'name'"),
         (b'name,note\na,"open\nb,c\n', "row 2.*quotation mark"),
     ],

@@ -1,4 +1,4 @@
-"""The columns of a CSV file."""
+"""The columns of a CSV file or a workbook."""
 
 import re
 from pathlib import Path
@@ -13,10 +13,10 @@ UNNAMED = "(unnamed)"
 _WITH_UNIT = re.compile(r"([-+]?\d[\d.,]*)\s*((?:[^\W\d]|°)[^\s\d]*)")
 
 
-def read_csv(path: Path) -> RawTable:
+def read_spreadsheet(path: Path) -> RawTable:
     """Return the columns that hold anything."""
     sheet = read_sheet(path)
-    header, warnings = sheet.header, []
+    header, warnings = sheet.header, list(sheet.warnings)
     rows = [row for row in sheet.rows if row.cells != header]
     if notes := [row for row in rows if _is_note(row)]:
         rows = [row for row in rows if not _is_note(row)]
@@ -69,7 +69,7 @@ def _refuse_long_rows(sheet: Sheet, rows: list[Row]) -> None:
             raise DatasetError(
                 f"{sheet.path}, row {row.number}: has {len(row.cells)} cells under a header of "
                 f"{len(sheet.header)}. Name every column, and quote a cell that holds a "
-                f"{sheet.delimiter!r}."
+                f"{sheet.delimiter or ','!r}."
             )
 
 

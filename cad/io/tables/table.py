@@ -13,8 +13,9 @@ from cad.io.delimited import column_key, read_text
 from cad.io.tables.arff import is_arff, read_arff
 from cad.io.tables.columns import Column, RawTable
 from cad.io.tables.numbers import proven_marks
-from cad.io.tables.spreadsheet import read_csv
+from cad.io.tables.spreadsheet import read_spreadsheet
 from cad.io.tables.values import as_categories, as_numbers, is_numeric
+from cad.io.workbook import is_workbook
 
 CLASS_KEYS = ("class", "label", "target")
 IDENTIFIER_WORDS = ("id", "index", "unnamed")
@@ -53,7 +54,7 @@ def read_table(
     nominal: Sequence[str] = (),
     ignore: Sequence[str] = (),
 ) -> Table:
-    """Read an ARFF or CSV file. A row whose class is empty or ``?`` is unlabelled.
+    """Read ARFF, CSV or a workbook. A row whose class is empty or ``?`` is unlabelled.
 
     Args:
         path: The file, known by its content.
@@ -63,8 +64,8 @@ def read_table(
         ignore: Columns to leave out. Those that only identify a row are left out anyway.
     """
     path = Path(path)
-    text = read_text(path)
-    raw = read_arff(path, text) if is_arff(text) else read_csv(path)
+    text = "" if is_workbook(path) else read_text(path)
+    raw = read_arff(path, text) if is_arff(text) else read_spreadsheet(path)
     ignored, forced = ([_named(raw, name) for name in names] for names in (ignore, nominal))
     columns = [column for column in raw.columns if column not in ignored]
     classes = _class_column(raw, columns) if target is None else _named(raw, target)

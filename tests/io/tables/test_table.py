@@ -1,4 +1,5 @@
 import numpy as np
+import openpyxl
 import pytest
 
 from cad.errors import DatasetError
@@ -165,3 +166,15 @@ def test_uci_tables_have_their_known_counts(real_data, name, shape, nominal, mis
     table = read_table(real_data / "uci" / f"{name}.arff")
     assert (table.X.shape, table.categorical.sum()) == (shape, nominal)
     assert (np.isnan(table.X).sum(), np.bincount(table.y).tolist()) == (missing, classes)
+
+
+def test_a_workbook_gives_the_numbers_in_its_cells(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["size", "count", "class"], [1.125, 2, "sick"], [2.375, None, "well"], [3, 4]):
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+
+    table = read_table(tmp_path / "a.xlsx")
+
+    np.testing.assert_array_equal(table.X, [[1.125, 2], [2.375, np.nan], [3, 4]])
+    assert (table.y.tolist(), table.class_names) == ([0, 1, -1], ("sick", "well"))
