@@ -15,7 +15,7 @@ from cad.io.delimited import read_sheet, write_csv
 from cad.io.images import read_case
 from cad.marks import Case, Dataset
 from cad.reports.questions import Question, draw_questions, write_questions
-from cad.review.committee import Query, most_disputed, open_queries
+from cad.reviewing.committee import Query, most_disputed, open_queries
 from cad.training.pool import Notes
 from cad.workflows.paths import AnyPath, as_paths
 

@@ -12,7 +12,7 @@ from cad.detection.methods.specks import SpeckBlocks, Specks
 from cad.evaluation.images.outcomes import ImageOutcome, judge
 from cad.features.measurement import Measurement
 from cad.marks import Box, Mark
-from cad.review.committee import Query, most_disputed, open_queries
+from cad.reviewing.committee import Query, most_disputed, open_queries
 from cad.training.fitting import Fit, fit_method, fit_rows, training_rows
 from cad.training.labels import NEGATIVE, POSITIVE, label_blocks
 from cad.training.learners import export_forest

@@ -8,7 +8,7 @@ from cad.features.measurement import Frame
 from cad.features.points import MeasuredPoints
 from cad.forest import LEAF, Forest
 from cad.marks import Box, Case, Mark
-from cad.review.committee import Query, most_disputed, open_queries
+from cad.reviewing.committee import Query, most_disputed, open_queries
 
 SIDE_PX = 21
 

@@ -1,1 +1,0 @@
-"""A reader's review. ``committee`` chooses the regions to ask about."""
