@@ -29,7 +29,8 @@ class Model:
         forest: The trees that score the blocks.
         threshold: The lowest score that it reports, unless told otherwise.
         about: How it was trained, as JSON values.
-        fingerprints: Of the images that it was trained on.
+        fingerprints: Of the images that its trees were fitted on.
+        inherited_fingerprints: Of what it had learnt from before that, as its network has.
         sha256: Of its file, or empty if it has none.
     """
 
@@ -39,7 +40,13 @@ class Model:
     threshold: float
     about: Mapping[str, Any]
     fingerprints: frozenset[str] = frozenset()
+    inherited_fingerprints: frozenset[str] = frozenset()
     sha256: str = ""
+
+    @property
+    def seen(self) -> frozenset[str]:
+        """The fingerprints of all that any part of it has learnt from."""
+        return self.fingerprints | self.inherited_fingerprints
 
     def score(self, blocks: Blocks) -> NDArray[np.float64]:
         """Return each block's share of the trees' votes."""
@@ -54,6 +61,7 @@ class Model:
             "threshold": self.threshold,
             "about": self.about,
             "fingerprints": sorted(self.fingerprints),
+            "inherited_fingerprints": sorted(self.inherited_fingerprints),
         }
         write_model(path, metadata, {"blocks": self.forest}, arrays=self.method.to_arrays())
 
@@ -77,6 +85,7 @@ class Model:
                 checked_threshold(stored["threshold"]),
                 dict(stored["about"]),
                 frozenset(stored["fingerprints"]),
+                frozenset(stored.get("inherited_fingerprints", ())),
                 file.sha256,
             )
             if (model.forest.n_features, model.forest.value.shape[1]) != (

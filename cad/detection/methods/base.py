@@ -25,10 +25,12 @@ class Method(ABC):
     Attributes:
         settings: Its kind and version, and the sizes that a user may choose.
         feature_names: The columns of its blocks' features.
+        lead_feature: The one by which training chooses among an annotation's blocks.
     """
 
     settings: FeatureSettings
     feature_names: ClassVar[tuple[str, ...]]
+    lead_feature: ClassVar[str]
 
     @classmethod
     def from_arrays(cls, settings: FeatureSettings, arrays: Mapping[str, NDArray[Any]]) -> Self:

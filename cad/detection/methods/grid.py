@@ -23,6 +23,7 @@ class Grid(Method):
     """Tiles the breast."""
 
     feature_names = five.NAMES
+    lead_feature = "block_activity"
 
     def measure(self, image: Mammogram) -> Measurement:
         """Measure every block that lies in the breast."""

@@ -39,6 +39,7 @@ class Specks(Method):
 
     network: SpeckNetwork
     feature_names = GROUP_FEATURES
+    lead_feature = "medium_mass"
 
     @classmethod
     def from_arrays(cls, settings: FeatureSettings, arrays: Mapping[str, NDArray[Any]]) -> Self:

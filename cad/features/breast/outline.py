@@ -1,5 +1,6 @@
 """Finding the breast: not the background, film labels or borders."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from cad.errors import ImageError
 from cad.features.breast.pose import Pose, choose_pose
 from cad.mammogram import Mammogram, Pixels
+
+Mask = NDArray[np.bool_]
 
 _CELL_MM = 1.0  # fine enough for an outline, and coarse enough to cost nothing
 _SAMPLES_PER_CELL = 4  # along each side: averaging 16 pixels quiets the noise
@@ -73,24 +76,37 @@ class Breast:
 
 def find_breast(image: Mammogram) -> Breast:
     """Outline the breast and choose its pose. The offset and gain of the pixels play no part."""
-    cells = _reduce(image)
+    cells = mean_cells(image)
+    level = levelled(cells)
+    if level is None or not (mask := outline(level, _largest)).any():
+        raise no_breast(image)
+    breast = posed_breast(image, cells, level, mask)
+    if breast.bright <= breast.dark:
+        raise no_breast(image)
+    return breast
+
+
+def levelled(cells: NDArray[np.float64]) -> NDArray[np.float32] | None:
+    """Return the cells from 0 at the darkest to 1 at the brightest, or None if all are alike."""
     darkest, brightest = np.percentile(cells, [0.5, 99])
     if brightest <= darkest:
         darkest, brightest = cells.min(), cells.max()
     if brightest <= darkest:
-        raise _no_breast(image)
-    level = ((cells - darkest) / (brightest - darkest)).astype(np.float32)
-    mask = _outline(level)
-    if not mask.any():
-        raise _no_breast(image)
+        return None
+    return np.asarray((cells - darkest) / (brightest - darkest), np.float32)
+
+
+def posed_breast(
+    image: Mammogram, cells: NDArray[np.float64], level: NDArray[np.float32], mask: Mask
+) -> Breast:
+    """Return the breast that a mask of the image's cells outlines."""
     pose = choose_pose(np.where(mask, 1 + level, 0).astype(np.float32), image.width, image.height)
     dark, bright = np.percentile(cells[mask], [1, 99])
-    if bright <= dark:
-        raise _no_breast(image)
     return Breast(pose, np.ascontiguousarray(pose.apply(mask)), float(dark), float(bright))
 
 
-def _no_breast(image: Mammogram) -> ImageError:
+def no_breast(image: Mammogram) -> ImageError:
+    """Return the error for an image in which nothing can be searched."""
     return ImageError(
         f"{image.name}: no breast can be found in it at {image.spacing_mm:.3g} mm a pixel. "
         "Check that it is a mammogram; if so, give the true spacing (--spacing), "
@@ -98,11 +114,11 @@ def _no_breast(image: Mammogram) -> ImageError:
     )
 
 
-def _reduce(image: Mammogram) -> NDArray[np.float64]:
+def mean_cells(image: Mammogram, fewest: int = _MIN_CELLS) -> NDArray[np.float64]:
     """Return the mean level of each cell, sampled so that a mirrored image gives the mirror."""
     rows, columns = (round(side * image.spacing_mm / _CELL_MM) for side in image.pixels.shape)
-    if min(rows, columns) < _MIN_CELLS:
-        raise _no_breast(image)
+    if min(rows, columns) < fewest:
+        raise no_breast(image)
     samples: Pixels = image.pixels[_symmetric_samples(image.height, rows)]
     samples = samples[:, _symmetric_samples(image.width, columns)]
     cells = samples.reshape(rows, _SAMPLES_PER_CELL, columns, _SAMPLES_PER_CELL)
@@ -116,12 +132,13 @@ def _symmetric_samples(length: int, cells: int) -> NDArray[np.intp]:
     return np.concatenate([first_half, length - 1 - first_half[::-1]])
 
 
-def _outline(level: NDArray[np.float32]) -> NDArray[np.bool_]:
+def outline(level: NDArray[np.float32], choose: Callable[[Mask], Mask]) -> Mask:
+    """Return the tissue, given a way to choose among the parts that are thick enough."""
     tissue = (level > _tissue_level(level)) & ~_white_border(level)
     tissue &= ~_labels(level, tissue)
     # Growing the opened shape back a little restores the corners at the chest wall.
-    body = _largest(_morph(tissue, cv2.MORPH_OPEN, _NECK_MM))
-    return _without_holes(_morph(body, cv2.MORPH_DILATE, 3) & tissue)
+    body = choose(morph(tissue, cv2.MORPH_OPEN, _NECK_MM))
+    return _without_holes(morph(body, cv2.MORPH_DILATE, 3) & tissue)
 
 
 def _tissue_level(level: NDArray[np.float32]) -> float:
@@ -143,21 +160,22 @@ def _white_border(level: NDArray[np.float32]) -> NDArray[np.bool_]:
         (white.mean(axis) > 0.95) & (np.subtract(*np.percentile(level, [80, 20], axis)) < _FLAT * 2)
         for axis in (1, 0)
     )
-    return _morph(flat_rows[:, None] | flat_columns[None, :], cv2.MORPH_DILATE, 3)
+    return morph(flat_rows[:, None] | flat_columns[None, :], cv2.MORPH_DILATE, 3)
 
 
 def _labels(level: NDArray[np.float32], tissue: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Return white patches that stand apart from the breast, even if its faint rim meets them."""
-    solid = _morph(tissue & (level > _DARK), cv2.MORPH_OPEN, 3)
+    solid = morph(tissue & (level > _DARK), cv2.MORPH_OPEN, 3)
     count, parts = cv2.connectedComponents(solid.astype(np.uint8), connectivity=4)
     area = np.bincount(parts[solid], minlength=count)
     white_area = np.bincount(parts[solid & (level > _WHITE)], minlength=count)
     is_label = white_area > area / 2
     is_label[np.argmax(area - white_area / 2)] = False
-    return _morph(is_label[np.asarray(parts, np.intp)], cv2.MORPH_DILATE, 5)
+    return morph(is_label[np.asarray(parts, np.intp)], cv2.MORPH_DILATE, 5)
 
 
-def _morph(mask: NDArray[np.bool_], operation: int, diameter: int) -> NDArray[np.bool_]:
+def morph(mask: NDArray[np.bool_], operation: int, diameter: int) -> NDArray[np.bool_]:
+    """Open, close, grow or shrink a mask by a disc of so many cells."""
     offsets = np.arange(diameter) - diameter // 2
     disc = np.hypot(offsets[:, None], offsets) <= diameter / 2  # OpenCV's own is not symmetric
     return np.asarray(cv2.morphologyEx(mask.astype(np.uint8), operation, disc.astype(np.uint8)) > 0)

@@ -1,0 +1,137 @@
+"""Blocks on the lesions that a convolutional network suspects: the default method."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cad.detection.blocks import Blocks
+from cad.detection.methods.base import Arrays, Method
+from cad.detection.methods.lesions import make_cluster
+from cad.features.breast.search_area import clipping_warnings, find_search_area
+from cad.features.maps import description
+from cad.features.maps.candidates import find_calcium, find_candidates
+from cad.features.maps.contrast import shrink
+from cad.features.maps.network import MapNetwork
+from cad.features.maps.plane import cut_plane, padded_contrast, searched_cells
+from cad.features.measurement import Frame, Measurement
+from cad.features.points import MeasuredPoints
+from cad.features.settings import FeatureSettings
+from cad.findings import Cluster
+from cad.mammogram import Mammogram
+
+_LISTED_LOGIT = 0.0  # a cluster lists the candidates that are likelier calcium than not
+_MARGIN_MM = 1.0  # keeps a box's line off the outermost calcifications
+
+
+@dataclass(frozen=True, eq=False)
+class Calcifications:
+    """Every candidate calcification of an image.
+
+    Attributes:
+        points: Each one's (x, y) in the stored grid.
+        logits: The network's log odds that it is calcium.
+        areas_mm2: The area of its patch in the network's map.
+        owners: The index of its lesion's block, or a negative number if it has none.
+    """
+
+    points: NDArray[np.float64]
+    logits: NDArray[np.float32]
+    areas_mm2: NDArray[np.float64]
+    owners: NDArray[np.intp]
+
+
+@dataclass(frozen=True, eq=False)
+class MapMeasurement(Measurement):
+    """A block for each candidate lesion, and the calcifications."""
+
+    calcifications: Calcifications
+
+
+@dataclass(frozen=True, eq=False)
+class Maps(Method):
+    """Maps calcifications and clusters, and lays one block on each hill of the cluster map."""
+
+    network: MapNetwork
+    feature_names = description.NAMES
+    lead_feature = "cluster_logit"
+
+    @classmethod
+    def from_arrays(cls, settings: FeatureSettings, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        """Build it around the stored network."""
+        return cls(settings, MapNetwork(arrays))
+
+    def to_arrays(self) -> Arrays:
+        """Return the network's weights."""
+        return dict(self.network.arrays)
+
+    @property
+    def measuring_digest(self) -> str:
+        """A digest of the network's weights."""
+        return self.network.digest
+
+    def measure(self, image: Mammogram) -> MapMeasurement:
+        """Run the network, and describe what it finds."""
+        side_mm = self.settings.block_side_px(image.spacing_mm) * image.spacing_mm
+        area = find_search_area(image)
+        tissue = cut_plane(image, area)
+        contrast = padded_contrast(tissue.plane)
+        maps, half = self.network.maps(contrast, searched_cells(tissue)), shrink(contrast, 2)
+        calcium = find_calcium(maps, half)
+        lesions = find_candidates(maps, calcium)
+        features = description.describe(lesions, calcium, maps, half, side_mm)
+
+        last = np.subtract(tissue.plane.shape[::-1], 1)  # the maps run on into the padding
+        points = np.column_stack(tissue.to_stored(*np.minimum(calcium.points, last).T))
+        return MapMeasurement(
+            Frame.of(image).warned(*clipping_warnings(image, area)),
+            MeasuredPoints.on(tissue, *np.minimum(lesions.points, last).T, features),
+            area.mask,
+            Calcifications(points, calcium.logits, calcium.areas_mm2, lesions.owners),
+        )
+
+    def blocks(self, measurement: Measurement) -> "LesionBlocks":
+        """Return the blocks as they were measured."""
+        assert isinstance(measurement, MapMeasurement)
+        frame = measurement.frame
+        side_px = self.settings.block_side_px(frame.spacing_mm)
+        return LesionBlocks(frame, measurement.measured_points, side_px, measurement.calcifications)
+
+    def pack(self, measurement: Measurement) -> Arrays:
+        """Return the blocks and the calcifications as arrays for the cache."""
+        assert isinstance(measurement, MapMeasurement)
+        own = vars(measurement.calcifications)
+        return super().pack(measurement) | {f"calcium_{name}": own[name] for name in own}
+
+    def unpack(self, frame: Frame, arrays: Arrays) -> MapMeasurement:
+        """Undo ``pack``."""
+        own = (arrays[f"calcium_{name}"] for name in Calcifications.__dataclass_fields__)
+        shared = super().unpack(frame, arrays)
+        return MapMeasurement(
+            frame, shared.measured_points, shared.breast_mask, Calcifications(*own)
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class LesionBlocks(Blocks):
+    """Blocks that each stand for a whole candidate lesion."""
+
+    calcifications: Calcifications
+    on_points = True
+
+    def group(self, scores: NDArray[np.float64]) -> list[Cluster]:
+        """Return a cluster for each block."""
+        best_first = np.argsort(-scores, kind="stable").tolist()
+        return [self._cluster(index, scores[index]) for index in best_first]
+
+    def _cluster(self, index: int, score: float) -> Cluster:
+        calcium, point = self.calcifications, self.measured_points.points[index]
+        own = calcium.points[(calcium.owners == index) & (calcium.logits > _LISTED_LOGIT)]
+        margin_px = _MARGIN_MM / self.frame.spacing_mm
+        extent = np.vstack([own, point])
+        corners = np.hstack([extent.min(axis=0) - margin_px, extent.max(axis=0) + margin_px + 1])
+        box = np.clip(np.rint(corners), 0, [self.frame.width, self.frame.height] * 2)
+        listed = tuple((x, y) for x, y in own.round(1).tolist())
+        return make_cluster(self.frame, point, box, score, listed)

@@ -1,0 +1,132 @@
+"""Running the network, whose weights are a model file's plain arrays.
+
+Its two graphs lie beside this module and hold no weights, so a model file chooses no operation.
+"""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cad.features.maps.contrast import CELL_PX, Plane, compress
+
+N_SUMMARY = 16
+# Each graph's convolutions, as outputs by inputs by side.
+GRAPHS = {
+    "grains": {
+        "stem": (16, 1, 6),
+        "grain": (16, 16, 3),
+        "shape": (32, 16, 3),
+        "surround": (32, 32, 3),
+        "calcium": (4, 32, 1),
+    },
+    "groups": {
+        "neighbours": (48, 32, 3),
+        "near": (64, 48, 3),
+        "far": (64, 64, 3),
+        "summary": (N_SUMMARY, 64, 3),
+        "cluster": (1, N_SUMMARY, 1),
+    },
+}
+NOTHING = -12.0  # the log odds where the network did not look
+
+_STRIP_PX = 320  # the first graph takes strips this tall, which bounds memory and skips background
+_OVERLAP_PX = CELL_PX  # it sees 14 pixels beyond each place
+_SHAPE_PX = 8  # the side of a cell of what it hands to the second graph
+
+
+def graph_path(name: str) -> Path:
+    """Return the file of one of the graphs."""
+    return Path(__file__).with_name(f"{name}.onnx")
+
+
+def weight_shapes(graph: str) -> dict[str, tuple[int, ...]]:
+    """Return the shape of each array that a graph needs."""
+    shapes: dict[str, tuple[int, ...]] = {}
+    for layer, (outputs, inputs, side) in GRAPHS[graph].items():
+        shapes[f"{layer}_weights"] = (outputs, inputs, side, side)
+        shapes[f"{layer}_biases"] = (outputs,)
+    return shapes
+
+
+@dataclass(frozen=True, eq=False)
+class Maps:
+    """What the network makes of a plane.
+
+    Attributes:
+        calcium: The log odds of a calcification, every two pixels.
+        clusters: The log odds of a cluster, for each cell.
+        summary: The features from which those come, by features, rows and columns.
+    """
+
+    calcium: Plane
+    clusters: Plane
+    summary: NDArray[np.float32]
+
+
+@dataclass(frozen=True, eq=False)
+class MapNetwork:
+    """The network, with a row of weights for each output of each layer."""
+
+    arrays: Mapping[str, NDArray[np.float32]]
+
+    def __post_init__(self) -> None:
+        for graph in GRAPHS:
+            for name, shape in weight_shapes(graph).items():
+                if self.arrays[name].size != np.prod(shape):
+                    raise ValueError(f"its array {name!r} does not fit the network")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return MapNetwork, (dict(self.arrays),)  # a worker opens sessions of its own
+
+    @cached_property
+    def digest(self) -> str:
+        """A digest of the weights."""
+        weights = b"".join(self.arrays[name].tobytes() for name in sorted(self.arrays))
+        return hashlib.sha256(weights).hexdigest()
+
+    def maps(self, contrast: Plane, searched: NDArray[np.bool_] | None = None) -> Maps:
+        """Map a plane of contrast, skipping what is far from the cells that are ``searched``."""
+        height, width = contrast.shape
+        calcium = np.full((height // 2, width // 2), NOTHING, np.float32)
+        channels = GRAPHS["groups"]["neighbours"][1]
+        shapes = np.zeros((1, channels, height // _SHAPE_PX, width // _SHAPE_PX), np.float32)
+        if searched is None:
+            searched = np.ones((height // CELL_PX, width // CELL_PX), bool)
+        for top in range(0, height, _STRIP_PX):
+            bottom = min(top + _STRIP_PX, height)
+            columns = np.flatnonzero(searched[top // CELL_PX : bottom // CELL_PX].any(axis=0))
+            if not len(columns):
+                continue
+            y0, x0 = max(top - _OVERLAP_PX, 0), max(columns[0] * CELL_PX - _OVERLAP_PX, 0)
+            x1 = min((columns[-1] + 1) * CELL_PX + _OVERLAP_PX, width)
+            strip = compress(contrast[y0 : bottom + _OVERLAP_PX, x0:x1])
+            outputs = self._sessions["grains"].run(None, {"input": strip[None, None]})
+            for whole, part, px in zip((calcium, shapes), outputs, (2, _SHAPE_PX), strict=True):
+                kept = part[..., (top - y0) // px : (bottom - y0) // px, :]
+                whole[..., top // px : bottom // px, x0 // px : x1 // px] = kept
+        clusters, summary = self._sessions["groups"].run(None, {"input": shapes})
+        return Maps(calcium, np.where(searched, clusters[0, 0], np.float32(NOTHING)), summary[0])
+
+    @cached_property
+    def _sessions(self) -> dict[str, Any]:
+        import onnxruntime  # released models do without it
+
+        sessions = {}
+        for graph in GRAPHS:
+            shapes = weight_shapes(graph)
+            weights = [self.arrays[name].reshape(shape).copy() for name, shape in shapes.items()]
+            options = onnxruntime.SessionOptions()
+            options.intra_op_num_threads = 1  # images, not layers, are shared among the cores
+            options.enable_mem_pattern = False  # every strip has a size of its own
+            values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in weights]
+            options.add_external_initializers(list(shapes), values)
+            sessions[graph] = onnxruntime.InferenceSession(
+                graph_path(graph).read_bytes(), options, providers=["CPUExecutionProvider"]
+            )
+        return sessions

@@ -1,0 +1,43 @@
+"""The search area at the network's spacing, and its contrast."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cad.features.breast import Breast
+from cad.features.breast.tissue import Tissue
+from cad.features.maps.contrast import (
+    CELL_PX,
+    SPACING_MM,
+    Plane,
+    grey_step,
+    local_contrast,
+    resample,
+)
+from cad.mammogram import Mammogram
+
+
+def cut_plane(image: Mammogram, area: Breast) -> Tissue:
+    """Return the box around the search area, posed and resampled, in steps of its grey scale."""
+    x0, y0, x1, y1 = area.posed_bounds()
+    pixels = np.ascontiguousarray(area.pose.apply(image.pixels)[y0:y1, x0:x1])
+    plane = np.subtract(pixels, pixels.min(), dtype=np.float32)
+    plane /= np.float32(grey_step(pixels))
+    width, height = (round(n * image.spacing_mm / SPACING_MM) for n in (x1 - x0, y1 - y0))
+    step = (x1 - x0) / width, (y1 - y0) / height
+    return Tissue(resample(plane, (width, height)), SPACING_MM, area, (x0, y0), step)
+
+
+def padded_contrast(plane: Plane) -> Plane:
+    """Return a plane's contrast, with zeros after it up to a whole number of cells."""
+    height, width = plane.shape
+    contrast = local_contrast(np.pad(plane, [(0, -n % CELL_PX) for n in plane.shape], "reflect"))
+    contrast[height:] = contrast[:, width:] = 0
+    return contrast
+
+
+def searched_cells(tissue: Tissue) -> NDArray[np.bool_]:
+    """Tell which cells of the cluster map lie in the search area."""
+    y, x = (
+        np.minimum(np.arange(0, n, CELL_PX) + (CELL_PX - 1) / 2, n - 1) for n in tissue.plane.shape
+    )
+    return tissue.contains(x[None, :], y[:, None])
