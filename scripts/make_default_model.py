@@ -1,35 +1,106 @@
-"""Rebuild the default model from the MIAS films, and calcium simulated in them.
+"""Rebuild the default model: the network, the trees over it, and the threshold.
 
-    python scripts/make_default_model.py MIAS_FOLDER
+    python scripts/make_default_model.py DATA [--fit-only] [--out FILE] [--work FOLDER]
 
-The folder holds the mini-MIAS images with their Info.txt or a marks.csv. The seed is fixed.
+DATA holds the folders cbis, ddsm, digital and mias, which the model card describes. It needs the
+extra `network`. The seed is fixed, and a run that was stopped goes on from its last round.
 """
 
 import argparse
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cad
+from cad.batch.workers import Workers, map_images
+from cad.detection.model import DEFAULT_MODEL, Model
+from cad.features.maps.network import MapNetwork
+from cad.io.datasets import read_dataset
+from cad.marks import Case
+from cad.training.fingerprints import patient_fingerprint
+from cad.training.measured_cases import MeasuredCase, Measurer
+from cad.training.network.pictures import Picture, read_pictures
+from cad.training.network.schedule import annealing, fit_network, simulated_start
+from cad.training.presets import PRESETS, Inherited, Preset
+from cad.training.trainer import train_model
+from cad.training.validation import threshold_for
 
 SEED = 0
-SHIPPED = Path(__file__).resolve().parents[1] / "cad" / "detection" / "default.cadmodel"
+LEARNT_FROM = ("cbis", "ddsm", "digital")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The number of steps in each round: of simulation, on the `fit` women, and on all women."""
+
+    start: int = 600
+    fit: tuple[int, ...] = (600, 900, 1200, 1500, 1500, 1500, 1800)
+    refit: tuple[int, ...] = (1200, 1200, 1200)
+
+
+def rebuild(data: Path, work: Path, recipe: Recipe, workers: Workers) -> Model:
+    """Return the model. With no rounds to refit, nothing of a `check` woman reaches it."""
+    cases = [case for name in LEARNT_FROM for case in read_dataset(data / name).cases]
+    held_out = {case.patient for case in cases if case.extra.get("split") == "check"}
+    pictures = [picture for name in LEARNT_FROM for picture in read_pictures(data / name)]
+    of_fit = [picture for picture in pictures if picture.patient not in held_out]
+    stages = [(of_fit, simulated_start(recipe.start) + annealing(recipe.fit, 3e-3))]
+    if recipe.refit:
+        stages.append((pictures, annealing(recipe.refit, 1.2e-3)))
+    else:
+        cases, pictures = [case for case in cases if case.patient not in held_out], of_fit
+    preset = over(fit_network(stages, work, SEED, print), pictures)
+
+    allowed = [case for case in cases if case.extra.get("may_ship") != "no"]
+    model = train_model(measure(allowed, preset, workers), preset, SEED, "default")
+    normal = [case for case in read_dataset(data / "mias").cases if case.is_normal]
+    return with_threshold(model, measure(normal, preset, workers))
+
+
+def over(network: MapNetwork, pictures: Sequence[Picture]) -> Preset:
+    """Return the default preset, over a new network."""
+    seen = {picture.fingerprint for picture in pictures}
+    seen |= {patient_fingerprint(picture.patient) for picture in pictures}
+    inherited = Inherited(dict(network.arrays), frozenset(seen))
+    return replace(PRESETS["default"], inherited=lambda: inherited)
+
+
+def measure(cases: Sequence[Case], preset: Preset, workers: Workers) -> list[MeasuredCase]:
+    """Measure every image, or stop."""
+    measurer = Measurer(preset.method())
+    outcomes = list(map_images(measurer, cases, workers=workers, title="Measuring"))
+    if errors := [outcome.error for outcome in outcomes if outcome.error]:
+        raise cad.DatasetError("\n".join(errors))
+    return [outcome.value for outcome in outcomes]
+
+
+def with_threshold(model: Model, normal: Sequence[MeasuredCase]) -> Model:
+    """Set the threshold on whole films, as crops cannot give a rate per image."""
+    scores = [model.score(model.method.blocks(each.measurement)).tolist() for each in normal]
+    rule = f"0.5 false positives per image on {len(normal)} normal MIAS films"
+    return replace(
+        model, threshold=threshold_for(scores), about={**model.about, "threshold_rule": rule}
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("mias", type=Path)
-    parser.add_argument("--out", type=Path, default=SHIPPED)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--out", type=Path, default=DEFAULT_MODEL)
+    parser.add_argument("--work", type=Path, default=Path("checkpoints"))
+    parser.add_argument(
+        "--fit-only", action="store_true", help="leave out the `check` women, to measure on them"
+    )
     arguments = parser.parse_args()
 
+    recipe = Recipe(refit=()) if arguments.fit_only else Recipe()
     try:
-        trained = cad.train(arguments.mias, out=arguments.out, seed=SEED)
+        model = rebuild(arguments.data, arguments.work, recipe, Workers())
+        model.save(arguments.out)
     except cad.CadError as error:
         raise SystemExit(str(error)) from None
-    if trained.failures:
-        raise SystemExit("\n".join(error for _, error in trained.failures))
-    about = trained.detector.describe()
     print(f"Wrote {arguments.out} ({arguments.out.stat().st_size / 1e6:.2f} MB).")
-    print(f"Trained on {about['trained_on']}.")
-    print(f"Threshold {about['threshold']}: {about['threshold_rule']}.")
+    print(f"Threshold {model.threshold}: {model.about['threshold_rule']}.")
 
 
 if __name__ == "__main__":

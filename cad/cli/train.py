@@ -45,10 +45,9 @@ def _show(about: dict[str, Any]) -> None:
         f"Trained {about['learner']} on {count(on['images'], 'image')} of "
         f"{count(on['patients'], 'patient')}, with {count(on['clusters'], 'marked cluster')}."
     )
-    simulated = ", simulated ones included" if on["simulated_copies"] else ""
     console.say(
         f"Blocks: {on['positive_blocks']:,} positive, {on['negative_blocks']:,} negative and "
-        f"{on['unlabelled_blocks']:,} unlabelled{simulated}."
+        f"{on['unlabelled_blocks']:,} unlabelled."
     )
     console.say(f"\nRates are on {about['rates_on']}.")
     console.table(

@@ -6,18 +6,15 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from cad.detection.methods import Method
-from cad.detection.methods.specks import Specks
 from cad.detection.model import SCORE_DIGITS
 from cad.errors import DatasetError
 from cad.training.labels import NEGATIVE, POSITIVE
 from cad.training.learners import fit_learner, staged_proba
 from cad.training.measured_cases import MeasuredCase
 from cad.training.presets import Preset
-from cad.training.sampling import Rows, paper_rows, speck_rows
-from cad.training.speck_network import fit_speck_network
+from cad.training.sampling import Rows, candidate_rows, paper_rows
 
 MAJORITY = 0.501  # scores reach a threshold, so this makes a tied vote negative
 
@@ -46,27 +43,12 @@ class Fit:
 
 def fit(measured_cases: Sequence[MeasuredCase], preset: Preset, seed: int) -> Fit:
     """Fit everything on these images, and nothing else."""
-    method = fit_method(measured_cases, preset, seed)
-    return fit_rows(training_rows(measured_cases, method, preset, seed), method, preset, seed)
-
-
-def fit_method(measured_cases: Sequence[MeasuredCase], preset: Preset, seed: int) -> Method:
-    """Fit what decides where blocks lie."""
+    method = preset.method()
     if preset.as_in_paper:
-        return preset.method()
-    with threadpool_limits(1):  # sums in another order would make results depend on the cores
-        return Specks(preset.features, fit_speck_network(measured_cases, seed))
-
-
-def training_rows(
-    measured_cases: Sequence[MeasuredCase], method: Method, preset: Preset, seed: int
-) -> Rows:
-    """Return the blocks that the learners see."""
-    if preset.as_in_paper:
-        return paper_rows(measured_cases, method, np.random.default_rng(seed))
-    assert isinstance(method, Specks)
-    with threadpool_limits(1):
-        return speck_rows(measured_cases, method)
+        rows = paper_rows(measured_cases, method, np.random.default_rng(seed))
+    else:
+        rows = candidate_rows(measured_cases, method)
+    return fit_rows(rows, method, preset, seed)
 
 
 def fit_rows(rows: Rows, method: Method, preset: Preset, seed: int) -> Fit:

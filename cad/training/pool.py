@@ -1,6 +1,5 @@
 """The images that training may draw on: every marked one, and a bounded sample of the rest."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,8 +12,6 @@ from cad.training.presets import Preset
 
 MAX_NORMAL_IMAGES = 300
 MAX_UNMARKED_IMAGES = 200
-_COPIES = 640  # in all; the speck network gains little from more
-_MOST_PAIRS = 4  # of copies of one image: beyond that it is the tissue that is scarce
 
 
 @dataclass(frozen=True)
@@ -66,13 +63,7 @@ def gather_pool(cases: Sequence[Case], preset: Preset, seed: int, workers: Worke
         unmarked, MAX_UNMARKED_IMAGES, random
     )
     chosen = [case for case in cases if case.name not in dropped]
-
-    copies = {}
-    if chosen and not preset.as_in_paper:
-        pairs = min(_MOST_PAIRS, math.ceil(_COPIES / 2 / len(chosen)))
-        spared = _beyond(chosen, _COPIES // 2, random)
-        copies = {case.name: 2 * pairs for case in chosen if case.name not in spared}
-    measurer = Measurer(preset.method(), copies)
+    measurer = Measurer(preset.method())
     outcomes = list(map_images(measurer, chosen, workers=workers, title="Measuring"))
     return Pool(
         tuple(outcome.value for outcome in outcomes if outcome.value),

@@ -1,15 +1,29 @@
 """The two ways through the pipeline: the paper's, and ours."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from functools import cache
 
-from cad.detection.methods import METHODS, Method
+from cad.detection.methods import METHODS, Arrays, Method
 from cad.detection.model import DEFAULT_MODEL, Model
 from cad.errors import SettingsError
 from cad.features.grid.tiling import PAPER_BLOCK_MM
 from cad.features.settings import FeatureSettings
 from cad.training.learners import CONTROLS, PAPER_CURVES, find_learner
+
+
+@dataclass(frozen=True, eq=False)
+class Inherited:
+    """What training takes as it is: a network's arrays, and fingerprints of what it has seen."""
+
+    arrays: Arrays = field(default_factory=dict)
+    seen: frozenset[str] = frozenset()
+
+
+@cache
+def _shipped_network() -> Inherited:
+    shipped = Model.load(DEFAULT_MODEL)
+    return Inherited(shipped.method.to_arrays(), shipped.inherited_fingerprints)
 
 
 @dataclass(frozen=True)
@@ -23,7 +37,7 @@ class Preset:
         parameters: For each learner that does not take its own defaults.
         as_in_paper: Whether blocks are sampled in the paper's proportions, and a majority of the
             trees decides. If not, the threshold is set for a rate of false positives.
-        arrays_from: The model whose network the method takes, if it has one.
+        inherited: Returns the network that its method takes, if it has one.
     """
 
     name: str
@@ -31,24 +45,23 @@ class Preset:
     learners: tuple[str, ...]
     parameters: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
     as_in_paper: bool = False
-    arrays_from: Path | None = None
+    inherited: Callable[[], Inherited] = Inherited
 
     def method(self) -> Method:
         """Return the method that measures images for it."""
-        arrays = Model.load(self.arrays_from).method.to_arrays() if self.arrays_from else {}
-        return METHODS[self.features.kind, self.features.version].from_arrays(self.features, arrays)
+        kind = METHODS[self.features.kind, self.features.version]
+        return kind.from_arrays(self.features, self.inherited().arrays)
 
 
 PRESETS = {
     "default": Preset(
         "default",
-        # Finer pixels add noise faster than detail, and cost time.
-        FeatureSettings("specks", block_mm=12.0, finest_mm=0.11),
+        FeatureSettings("maps", block_mm=12.0),
         ("co-forest-ensemble",),
         # Random cuts and large leaves give a smooth score, which the real but unmarked
         # calcifications of "normal" images cannot bend.
         {"co-forest-ensemble": {"splitter": "random", "min_samples_leaf": 20, "max_features": 0.3}},
-        arrays_from=DEFAULT_MODEL,
+        inherited=_shipped_network,
     ),
     "paper": Preset(
         "paper",

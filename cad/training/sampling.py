@@ -1,15 +1,12 @@
 """Which blocks a learner sees, and how much each counts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cad.detection.blocks import Blocks
 from cad.detection.methods import Method
-from cad.detection.methods.specks import SpeckBlocks, Specks
-from cad.features.specks.groups import GROUP_FEATURES, NOTABLE
 from cad.training.labels import (
     GRAZING,
     NEGATIVE,
@@ -21,16 +18,8 @@ from cad.training.labels import (
 )
 from cad.training.measured_cases import MeasuredCase
 from cad.training.pool import is_annotated
-from cad.training.simulated_copies import SimulatedCopy
 
 PAPER_BLOCKS = {POSITIVE: 69, NEGATIVE: 100, UNLABELLED: 506}  # Li and Zhou, section V
-
-_BLOCKS_PER_MARK = 6
-_BLOCKS_PER_SIMULATED = 2
-_SIMULATED_WEIGHT = 0.2  # of a positive block
-_COPY_NEGATIVE_WEIGHT = 0.5  # its tissue is there more than once
-_VISIBLE_SPECKS = 3  # a simulated cluster that shows fewer is not a fair example
-_CLEAR_OF_SIMULATED_MM = 8.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,45 +72,19 @@ def paper_rows(
     return rows[paper_sample(rows.labels, random)]
 
 
-def speck_rows(measured_cases: Sequence[MeasuredCase], method: Specks) -> Rows:
-    """Take the heart of each real and simulated cluster, and every block that is clear of them.
+def candidate_rows(measured_cases: Sequence[MeasuredCase], method: Method) -> Rows:
+    """Take the best block of each annotation, and every block that is clear of them all.
 
-    Blocks lie only on an image's strongest specks, so the negatives are all hard ones.
+    Blocks lie only where the method suspects a lesion, so the negatives are all hard ones.
     """
-    parts: list[Rows] = []
+    lead = method.feature_names.index(method.lead_feature)
+    parts = []
     for measured_case in measured_cases:
-        parts += _real_rows(measured_case, method.blocks(measured_case.measurement))
-        for copy in measured_case.copies:
-            parts += _simulated_rows(measured_case, copy, method.blocks(copy.measurement))
+        blocks, case = method.blocks(measured_case.measurement), measured_case.case
+        features, labels = blocks.measured_points.features, label_blocks(blocks, case)
+        kept = ~np.isin(labels, (POSITIVE, GRAZING))
+        for mark in case.clusters:  # an outline also takes in plain tissue
+            inside = np.flatnonzero(in_region(blocks, mark.region))
+            kept[inside[np.argsort(-features[inside, lead], kind="stable")[:1]]] = True
+        parts.append(Rows.of(features[kept], labels[kept], 1, case.patient))
     return Rows.joined(parts)
-
-
-def _real_rows(measured_case: MeasuredCase, blocks: Blocks) -> Iterator[Rows]:
-    features, case = blocks.measured_points.features, measured_case.case
-    labels = label_blocks(blocks, case)
-    rest = ~np.isin(labels, (POSITIVE, GRAZING))
-    yield Rows.of(features[rest], labels[rest], 1, case.patient)
-    for mark in case.clusters:
-        heart = _heart(features[in_region(blocks, mark.region)], _BLOCKS_PER_MARK)
-        yield Rows.of(heart, POSITIVE, max(1, len(heart)) ** -0.5, case.patient)
-
-
-def _simulated_rows(
-    measured_case: MeasuredCase, copy: SimulatedCopy, blocks: SpeckBlocks
-) -> Iterator[Rows]:
-    features, patient = blocks.measured_points.features, measured_case.case.patient
-    owner = copy.owner[blocks.specks]
-    visible = np.bincount(owner[(owner >= 0) & (blocks.strength > NOTABLE)])
-    for cluster in np.flatnonzero(visible >= _VISIBLE_SPECKS):
-        heart = _heart(features[owner == cluster], _BLOCKS_PER_SIMULATED)
-        yield Rows.of(heart, POSITIVE, _SIMULATED_WEIGHT, patient)
-    clear = label_blocks(blocks, measured_case.case) == NEGATIVE
-    clear &= copy.gap_mm[blocks.specks] > _CLEAR_OF_SIMULATED_MM
-    yield Rows.of(features[clear], NEGATIVE, _COPY_NEGATIVE_WEIGHT, patient)
-
-
-def _heart(features: NDArray[np.floating], most: int) -> NDArray[np.floating]:
-    """Return the blocks with the most calcium around them: a mark also takes in bare tissue."""
-    mass = features[:, GROUP_FEATURES.index("medium_mass")]
-    best = np.argsort(-mass, kind="stable")[:most]
-    return np.asarray(features[best[mass[best] >= mass.max(initial=0) / 2]])

@@ -28,7 +28,6 @@ def train_model(
         "threshold_rule": validation.threshold_rule,
         "trained_on": {
             **count_cohort([measured_case.case for measured_case in measured_cases]),
-            "simulated_copies": sum(len(measured_case.copies) for measured_case in measured_cases),
             "positive_blocks": fitted.n_rows.get(POSITIVE, 0),
             "negative_blocks": fitted.n_rows.get(NEGATIVE, 0),
             "unlabelled_blocks": fitted.n_rows.get(UNLABELLED, 0),
@@ -40,7 +39,8 @@ def train_model(
     }
     fingerprints = frozenset(measured_case.fingerprint for measured_case in measured_cases)
     forest = export_forest(fitted.first)
-    return Model(name, fitted.method, forest, validation.threshold, about, fingerprints)
+    inherited = preset.inherited().seen
+    return Model(name, fitted.method, forest, validation.threshold, about, fingerprints, inherited)
 
 
 def count_cohort(cases: Sequence[Case]) -> dict[str, int]:

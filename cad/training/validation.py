@@ -15,7 +15,7 @@ from cad.training.measured_cases import MeasuredCase
 from cad.training.presets import Preset
 from cad.training.rates import Rates, count_errors, rates_by_iteration
 
-FALSE_MARKS_AN_IMAGE = 0.5
+FALSE_POSITIVES_PER_IMAGE = 0.5
 _FOLDS = 3
 
 
@@ -53,7 +53,7 @@ def validate(
         threshold = threshold_for([each.false_scores for each in normal or scored])
         kind = "normal" if normal else "marked"
         images = f"{len(normal or scored)} {kind} images, {source}"
-        rule = f"{FALSE_MARKS_AN_IMAGE} false marks an image on {images}"
+        rule = f"{FALSE_POSITIVES_PER_IMAGE} false positives per image on {images}"
     counts = [
         np.sum([count_errors(each.labels, each.scores >= threshold) for each in fold], axis=0)
         for fold in folds
@@ -63,9 +63,9 @@ def validate(
 
 
 def threshold_for(false_scores: Sequence[Sequence[float]]) -> float:
-    """Return the lowest threshold that allows each image its share of false marks."""
+    """Return the lowest threshold that allows each image its share of false positives."""
     ranked = sorted((score for image in false_scores for score in image), reverse=True)
-    allowed = int(FALSE_MARKS_AN_IMAGE * len(false_scores))
+    allowed = int(FALSE_POSITIVES_PER_IMAGE * len(false_scores))
     first_refused = ranked[allowed] if allowed < len(ranked) else 0
     return min(1.0, round(first_refused + 1e-4, 4))
 

@@ -123,4 +123,26 @@ def test_detection_in_compressed_dicom_imports_no_library_of_training(sample_dat
     command = [sys.executable, "-c", code, sample_data / "synthetic_02.dcm"]
     imported = set(subprocess.check_output(command, text=True).split())
     assert "pydicom" in imported
-    assert not imported & {"sklearn", "scipy", "skimage", "matplotlib"}
+    assert not imported & {"sklearn", "scipy", "skimage", "matplotlib", "torch"}
+
+
+def test_a_crop_scores_a_lesion_as_the_whole_image_does(shipped):
+    drawn = phantom(3, height_mm=120)
+    whole = shipped.detect(drawn.image).clusters[0]
+    left, top = max(0, round(whole.x) - 100), round(whole.y) - 100
+    crop = drawn.image.pixels[top : top + 200, left : left + 200]
+    [cropped] = shipped.detect(with_pixels(drawn.image, crop)).clusters
+    assert cropped.score == pytest.approx(whole.score, abs=0.05)
+    assert np.hypot(cropped.x + left - whole.x, cropped.y + top - whole.y) * SPACING_MM < 4
+
+
+def test_a_crop_of_4_mm_gets_a_result(shipped):
+    crop = with_pixels(IMAGE, phantom(clusters=0).image.pixels[200:220, 60:80])
+    [candidate] = shipped.detect(crop, threshold=0).clusters
+    assert candidate.score < shipped.threshold
+
+
+def test_both_breasts_of_one_picture_are_searched(shipped):
+    left, right = (phantom(seed, height_mm=120).image.pixels for seed in (3, 4))
+    clusters = shipped.detect(with_pixels(IMAGE, np.hstack([left, right[:, ::-1]]))).clusters
+    assert sorted(cluster.x > left.shape[1] for cluster in clusters) == [False, True]

@@ -6,7 +6,8 @@ import pytest
 
 from cad.io.datasets import read_dataset
 from cad.training import measured_cases, pool
-from cad.training.measured_cases import Measurer, picture_fingerprint
+from cad.training.fingerprints import picture_fingerprint
+from cad.training.measured_cases import Measurer
 from cad.training.presets import PRESETS
 from tests.phantoms import HERE, phantom
 from tests.training.cases import cases, kind_of
@@ -14,18 +15,18 @@ from tests.training.cases import cases, kind_of
 
 @pytest.fixture
 def plan(monkeypatch):
-    """Return the images that a pool would measure, and how many copies of each it would make."""
+    """Return the names of the images that a pool would measure."""
 
     def planned(offered, preset="default", seed=0):
-        copies = {}
+        names = []
 
         def record(measurer, chosen, **_):
-            copies.update({case.name: measurer.copies.get(case.name, 0) for case in chosen})
+            names.extend(case.name for case in chosen)
             return []
 
         monkeypatch.setattr(pool, "map_images", record)
         pool.gather_pool(offered, PRESETS[preset], seed, HERE)
-        return copies
+        return names
 
     return planned
 
@@ -40,19 +41,14 @@ def test_an_archive_gives_every_annotated_image_and_a_bounded_sample_of_the_rest
     }
 
 
-def test_simulated_copies_do_not_grow_with_the_marked_images(plan):
-    some, many = (sum(plan(cases(marked=count)).values()) for count in (2000, 20_000))
-    assert 0 < some == many
-
-
 def test_the_seed_fixes_the_sample(plan):
     archive = cases(marked=2, unmarked=1000)
     assert plan(archive) == plan(archive) != plan(archive, seed=1)
 
 
-def test_the_papers_preset_takes_all_of_a_small_set_and_simulates_nothing(plan):
+def test_all_of_a_small_set_is_taken(plan):
     small = cases(marked=20, unmarked=68)
-    assert plan(small, "paper") == {case.name: 0 for case in small}
+    assert plan(small, "paper") == [case.name for case in small]
 
 
 def test_a_warning_that_many_images_earn_is_said_once():
@@ -66,18 +62,15 @@ def test_a_warning_that_many_images_earn_is_said_once():
 def test_the_cache_gives_the_same_numbers_without_reading_the_image(cohort, tmp_path, monkeypatch):
     monkeypatch.setenv("CAD_CACHE", str(tmp_path))
     case = read_dataset(cohort).cases[0]
-    measurer = Measurer(PRESETS["default"].method(), {case.name: 2})
+    measurer = Measurer(PRESETS["default"].method())
     fresh = measurer(case)
     assert measurer(replace(case, spacing_mm=0.15)).measurement.frame.spacing_mm == 0.15
 
     monkeypatch.setattr(measured_cases, "read_case", lambda case: pytest.fail("read again"))
     cached = measurer(case)
     assert cached.case == case
-    for one, other in zip((fresh, *fresh.copies), (cached, *cached.copies), strict=True):
-        assert one.measurement.frame == other.measurement.frame
-        np.testing.assert_equal(
-            vars(one.measurement.measured_points), vars(other.measurement.measured_points)
-        )
+    assert cached.measurement.frame == fresh.measurement.frame
+    np.testing.assert_equal(*(measurer.method.pack(each.measurement) for each in (fresh, cached)))
 
 
 def test_a_method_with_other_arrays_does_not_share_the_cache(cohort, tmp_path, monkeypatch):

@@ -3,9 +3,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from cad.training.fitting import fit_method
 from cad.training.labels import GRAZING, NEGATIVE, POSITIVE, UNLABELLED
-from cad.training.sampling import paper_rows, paper_sample, speck_rows
+from cad.training.sampling import candidate_rows, paper_rows, paper_sample
 from tests.phantoms import QUICK, measured_cases_of
 
 KINDS = (POSITIVE, NEGATIVE, UNLABELLED, GRAZING)
@@ -45,9 +44,13 @@ def test_the_paper_labels_only_marked_images_and_takes_normal_ones_as_unlabelled
 
 def test_the_default_takes_negatives_from_normal_images_and_never_from_unmarked_ones(cohort):
     measured_cases = measured_cases_of(cohort, "default")
-    rows = speck_rows(measured_cases, fit_method(measured_cases, QUICK["default"], 0))
+    rows = candidate_rows(measured_cases, QUICK["default"].method())
     patients = patients_by_label(rows)
     assert patients.keys() == {POSITIVE, NEGATIVE, UNLABELLED}
     assert set("EF") <= patients[NEGATIVE] <= set("ABCDEF")
     assert patients[UNLABELLED] == set("BGH")
-    assert (rows.weights > 0).all()
+
+
+def test_each_annotation_gives_the_default_one_positive_block(cohort):
+    rows = candidate_rows(measured_cases_of(cohort, "default"), QUICK["default"].method())
+    assert sorted(rows.patients[rows.labels == POSITIVE]) == list("ABCD")

@@ -10,7 +10,7 @@ from cad.detection.methods import Method
 from cad.errors import DatasetError
 from cad.evaluation.images.block_tally import BlockTally, Verdicts, flag
 from cad.evaluation.images.protocol import Protocol
-from cad.training.fitting import MAJORITY, fit_method, fit_rows
+from cad.training.fitting import MAJORITY, fit_rows
 from cad.training.labels import NEGATIVE, POSITIVE, UNLABELLED, label_blocks
 from cad.training.measured_cases import MeasuredCase
 from cad.training.pool import is_annotated
@@ -27,7 +27,7 @@ def tally_block_folds(
     measured_cases: Sequence[MeasuredCase], preset: Preset, protocol: Protocol
 ) -> BlockTally:
     """Cross-validate the paper's sample of blocks, and test the other blocks beside it."""
-    method = fit_method(measured_cases, preset, protocol.fold_seed(0, 0))
+    method = preset.method()
     truth, annotated = _every_block(measured_cases, method)
     if (positives := int((truth.labels == POSITIVE).sum())) < protocol.folds:
         raise DatasetError(

@@ -35,38 +35,32 @@ def in_fold(repeat, fold):
 
 @pytest.fixture
 def fitted(monkeypatch):
-    """For each fold, the rows of every learner fitted and the patients of every network."""
-    folds, fit_rows, fit_network = [], fitting.fit_rows, fitting.fit_speck_network
+    """For each fold, the rows of every learner fitted."""
+    folds, fit_rows = [], fitting.fit_rows
 
     def in_this_process(work, items, **_):
         for item in items:
-            folds.append({"rows": [], "simulated": []})
+            folds.append([])
             yield Outcome(item, work(item))
 
     def spy_on_rows(rows, *arguments):
-        folds[-1]["rows"].append(rows)
+        folds[-1].append(rows)
         return fit_rows(rows, *arguments)
-
-    def spy_on_network(measured_cases, *arguments):
-        folds[-1]["simulated"].append({each.case.patient for each in measured_cases})
-        return fit_network(measured_cases, *arguments)
 
     monkeypatch.setattr(patient_folds, "map_images", in_this_process)
     monkeypatch.setattr(fitting, "fit_rows", spy_on_rows)
-    monkeypatch.setattr(fitting, "fit_speck_network", spy_on_network)
     return folds
 
 
 @pytest.mark.parametrize("preset", QUICK)
-def test_no_row_labelled_unlabelled_or_simulated_is_a_test_patients(cohort, fitted, preset):
+def test_no_row_labelled_or_unlabelled_is_a_test_patients(cohort, fitted, preset):
     [repeat] = fit_folds(cohort, preset)
     assert in_fold(repeat, 0) | in_fold(repeat, 1) == PATIENTS
     for fold, seen in enumerate(fitted):
-        final, *for_the_threshold = seen["rows"]
+        final, *for_the_threshold = seen
         assert UNLABELLED in final.labels
-        assert bool(for_the_threshold) == bool(seen["simulated"]) == (preset == "default")
-        patients = set().union(*(rows.patients for rows in seen["rows"]), *seen["simulated"])
-        assert patients == PATIENTS - in_fold(repeat, fold)
+        assert bool(for_the_threshold) == (preset == "default")
+        assert set().union(*(rows.patients for rows in seen)) == PATIENTS - in_fold(repeat, fold)
     assert len(fitted) == 2
 
 
@@ -98,7 +92,7 @@ def test_an_image_is_tested_by_its_own_folds_model_in_every_repeat(cohort):
 def test_hidden_marks_reach_no_learner_but_their_images_do(cohort, fitted, share, labelled):
     [repeat] = fit_folds(cohort, "paper", Protocol(folds=4, hide_marks=share))
     for fold, seen in enumerate(fitted):
-        [rows] = seen["rows"]
+        [rows] = seen
         assert len(set(rows.patients[rows.labels >= NEGATIVE])) == labelled
         assert not set(rows.patients) & in_fold(repeat, fold)
     assert len(fitted) == 4

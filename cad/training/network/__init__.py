@@ -1,0 +1,1 @@
+"""Fitting the convolutional network. Nothing else in the package imports PyTorch."""

@@ -1,0 +1,79 @@
+"""A tiny run of the command that rebuilds the default model, on phantoms."""
+
+import cv2
+import pytest
+
+import cad
+from cad.training.fingerprints import patient_fingerprint, picture_fingerprint
+from cad.training.network.rounds import Fitting
+from scripts.make_default_model import Recipe, rebuild
+from tests.phantoms import HERE, SPACING_MM, phantom, write_cohort
+
+TINY = Recipe(start=2, fit=(2,), refit=(2,))
+COLUMNS = "image,patient,spacing_mm,label,x0,y0,x1,y1"
+
+
+def write_crops(folder):
+    """Patients 0 to 2 are `fit` and 3 is `check`. Each has a lesion, and plain tissue."""
+    folder.mkdir()
+    lines = [f"{COLUMNS},kind,split"]
+    for patient in range(4):
+        x, y = map(round, phantom(patient).clusters[0].box.centre)
+        for kind, label in (("fine", "cluster,0,0,100,100"), ("mass", "normal,,,,")):
+            pixels = phantom(patient, int(kind == "fine")).image.pixels
+            name, split = f"{kind}{patient}.png", "check" if patient == 3 else "fit"
+            cv2.imwrite(str(folder / name), pixels[y - 50 : y + 50, x - 50 : x + 50])
+            lines.append(f"{name},P_{patient},{SPACING_MM},{label},{kind},{split}")
+    (folder / "marks.csv").write_text("\n".join(lines))
+
+
+def write_whole(folder, label, seeds):
+    """Only the first image may ship."""
+    folder.mkdir()
+    lines = [f"{COLUMNS},may_ship"]
+    for seed, may_ship in zip(seeds, ("yes", "no"), strict=True):
+        cv2.imwrite(str(folder / f"{seed}.png"), phantom(seed, 0).image.pixels)
+        lines.append(f"{seed}.png,W{seed},{SPACING_MM},{label},,,,,{may_ship}")
+    (folder / "marks.csv").write_text("\n".join(lines))
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("data")
+    write_crops(folder / "cbis")
+    write_whole(folder / "ddsm", "normal", (10, 11))
+    write_whole(folder / "digital", "unmarked", (12, 13))
+    write_cohort(folder / "mias", [("m", "M", "normal")])
+    return folder
+
+
+@pytest.fixture(scope="module")
+def model(data):
+    return rebuild(data, data / "work", TINY, HERE)
+
+
+def test_the_rebuilt_model_is_small_and_detects(model, tmp_path):
+    model.save(tmp_path / "new.cadmodel")
+    assert (tmp_path / "new.cadmodel").stat().st_size < 5e6
+    detector = cad.Detector.load(tmp_path / "new.cadmodel")
+    assert detector.detect(phantom().image, threshold=0).clusters
+
+
+def test_nothing_is_learnt_from_an_image_that_may_not_ship(model):
+    seen = [picture_fingerprint(phantom(n, 0).image.pixels) in model.seen for n in range(10, 14)]
+    assert seen == [True, False, True, False]
+
+
+def test_the_model_to_measure_has_seen_no_check_woman(data, model):
+    measured = rebuild(data, data / "work", Recipe(TINY.start, TINY.fit, refit=()), HERE)
+    assert patient_fingerprint("P_3") in model.seen - measured.seen
+    assert len(model.seen - measured.seen) == 3  # her two crops as well
+
+
+def test_a_stopped_run_goes_on_from_its_last_round_to_the_same_network(data, model, monkeypatch):
+    max((data / "work").iterdir()).unlink()
+    rounds, run = [], Fitting.run
+    monkeypatch.setattr(Fitting, "run", lambda *given: rounds.append(given[1]) or run(*given))
+    resumed = rebuild(data, data / "work", TINY, HERE)
+    assert rounds == [2]
+    assert resumed.method.network.digest == model.method.network.digest
