@@ -117,6 +117,8 @@ class Case:
         laterality: ``L``, ``R``, or empty if the data set does not say.
         view: ``CC``, ``MLO`` or another view in capitals. Empty if the data set does not say.
         spacing_source: Who states ``spacing_mm``: ``data set``, or ``given`` for the user.
+        stated_patient: The name that a row or a layout gives. Empty where ``patient`` is our own
+            stand-in, which holds only within one reading and so must not be stored.
     """
 
     path: Path
@@ -132,6 +134,7 @@ class Case:
     laterality: str = ""
     view: str = ""
     spacing_source: str = "data set"
+    stated_patient: str = ""
 
     @property
     def has_cluster(self) -> bool:

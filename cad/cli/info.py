@@ -2,29 +2,32 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from cad.cli import console, options
+
+if TYPE_CHECKING:
+    from cad.workflows.info import Info
 
 Facts = Mapping[str, Any]
 Lines = Iterator[tuple[str, str]]
 
 
 def info(
-    path: Annotated[
-        Path | None,
+    paths: Annotated[
+        list[Path] | None,
         typer.Argument(
-            metavar="FILE_OR_DATASET",
+            metavar="[FILE_OR_DATASET]...",
             readable=False,
-            help="An image, a data set or a model. [default: the default model]",
+            help="Images, models, or data sets to read as one. [default: the default model]",
         ),
     ] = None,
     out: Annotated[
         Path | None,
         typer.Option(
-            "--out", "-o", metavar="DIR", help="Draw each image's mask, blocks and marks."
+            "--out", "-o", metavar="DIR", help="Draw each image's outline, blocks and annotations."
         ),
     ] = None,
     spacing: Annotated[
@@ -34,11 +37,30 @@ def info(
     jobs: options.Jobs = None,
 ) -> None:
     """Show how an image is read, what a data set holds, or what a model is."""
-    from cad.workflows.info import Reading, describe
+    from cad.errors import ImageError, ModelError
+    from cad.workflows.info import Reading, describe, is_dataset
 
-    found = describe(path, Reading(spacing, invert, out), options.workers(jobs, None))
+    paths = paths or []
+    is_one = len(paths) < 2 or out or any(map(is_dataset, paths))
+    has_failed = False
+    for number, group in enumerate([paths] if is_one else [[path] for path in paths]):
+        try:
+            found = describe(group, Reading(spacing, invert, out), options.workers(jobs, None))
+        except (ImageError, ModelError) as error:
+            console.error(str(error))
+            has_failed = True
+            continue
+        if number:
+            console.say()
+        _print(found, ", ".join(map(str, group)) or "the default", out)
+        has_failed |= bool(found.problems)
+    if has_failed:
+        raise typer.Exit(console.EXIT_FAILED)
+
+
+def _print(found: "Info", name: str, out: Path | None) -> None:
     show = {"image": _image, "data set": _dataset, "model": _nested}[found.kind]
-    lines = [(found.kind.capitalize(), str(path or "the default")), *show(found.facts)]
+    lines = [(found.kind.capitalize(), name), *show(found.facts)]
     if found.pictures and out:
         lines.append(("Pictures", f"{len(found.pictures):,} in {out}"))
     width = max(len(name) for name, _ in lines)
@@ -48,8 +70,6 @@ def info(
         console.warn(warning)
     for problem in found.problems:
         console.error(problem)
-    if found.problems:
-        raise typer.Exit(console.EXIT_FAILED)
 
 
 def _image(facts: Facts) -> Lines:
@@ -69,10 +89,13 @@ def _image(facts: Facts) -> Lines:
 def _dataset(facts: Facts) -> Lines:
     yield "Layout", facts["layout"]
     yield "Patients", "{patients:,}, {patients_with_clusters:,} with clusters".format_map(facts)
-    images = "{images_with_clusters:,} with clusters, {normal_images:,} normal, {unmarked_images:,}"
-    yield "Images", f"{facts['images']:,}: {images.format_map(facts)} unmarked"
-    if facts["positive_images"]:
-        yield "", f"and {facts['positive_images']:,} positive, with the cluster's place unknown"
+    kinds = [
+        f"{facts['images_with_clusters']:,} with clusters",
+        *[f"{facts['positive_images']:,} positive with no place"] * bool(facts["positive_images"]),
+        f"{facts['normal_images']:,} normal",
+        f"{facts['unmarked_images']:,} unmarked",
+    ]
+    yield "Images", f"{facts['images']:,}: {', '.join(kinds)}"
     outside = facts["clusters_outside_the_breast"]
     usable = f", {facts['clusters'] - outside:,} of them in the breast" if outside else ""
     yield "Clusters", f"{facts['clusters']:,}{usable}"

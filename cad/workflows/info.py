@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from cad.figures.drawing import inspection
 from cad.io.datasets import Survey, survey_dataset
 from cad.io.datasets.listing import gathered
 from cad.io.datasets.recognise import is_dataset_file
+from cad.io.datasets.twins import fingerprint, suspects, twin_warnings
 from cad.io.images import read_case, read_header
 from cad.io.images.formats import first_bytes
 from cad.io.images.header import Header, Spacing
@@ -25,7 +26,7 @@ from cad.mammogram import Mammogram
 from cad.marks import Box, Case
 from cad.training.labels import drop_marks_outside
 from cad.workflows.detect_files import check_folder
-from cad.workflows.paths import AnyPath
+from cad.workflows.paths import AnyPath, as_paths
 
 PICTURE_SUFFIX = ".info.png"
 _MODEL_STARTS = (b"PK", b"\x80")  # a zip; or a pickle, of which the model reader says more
@@ -59,8 +60,8 @@ class Reading(NamedTuple):
 
 
 def info(
-    path: AnyPath | None = None,
-    *,
+    path: AnyPath | Sequence[AnyPath] | None = None,
+    *more_paths: AnyPath,
     out: AnyPath | None = None,
     spacing_mm: float | None = None,
     invert: bool = False,
@@ -70,7 +71,8 @@ def info(
 
     Args:
         path: What to describe. By default, the default model.
-        out: A folder for a picture of each image's breast outline, blocks and marks.
+        *more_paths: Others, which are read with it as one data set, as in training.
+        out: A folder for a picture of each image's breast outline, blocks and annotations.
         spacing_mm: The side of a pixel, which overrides the files' and the data set's.
         invert: The images are negatives.
         jobs: How many processes to use on a data set. By default, one a core.
@@ -79,21 +81,30 @@ def info(
         CadError: The file cannot be read at all. A data set's problems are returned instead.
     """
     reading = Reading(spacing_mm, invert, None if out is None else Path(out))
-    return describe(None if path is None else Path(path), reading, Workers(jobs))
+    paths = [*([] if path is None else as_paths(path)), *map(Path, more_paths)]
+    return describe(paths, reading, Workers(jobs))
 
 
-def describe(path: Path | None, reading: Reading, workers: Workers) -> Info:
-    """Tell what kind of thing a path is, and describe it."""
+def describe(paths: Sequence[Path], reading: Reading, workers: Workers) -> Info:
+    """Tell what kind of thing the paths are, and describe it. Several are one data set."""
     given_spacing(reading.spacing_mm)
-    if path is None or _is_model(path):
+    models = [path for path in paths if not is_dataset(path) and _is_model(path)]
+    if models or not paths:
         if reading.out:
             raise SettingsError("--out draws images. Name an image or a data set, or leave it out.")
-        return Info("model", Detector.load(path).describe())
+        if len(paths) > 1:
+            raise SettingsError(f"{models[0]}: is a model, not part of a data set. Name it alone.")
+        return Info("model", Detector.load(next(iter(models), None)).describe())
     if reading.out:
         check_folder(reading.out.absolute())
-    if os.path.isdir(path) or is_dataset_file(path):  # noqa: PTH112 - never raises
-        return _describe_dataset(path, reading, workers)
-    return _describe_image(path, reading)
+    if len(paths) > 1 or is_dataset(paths[0]):
+        return _describe_dataset(paths, reading, workers)
+    return _describe_image(paths[0], reading)
+
+
+def is_dataset(path: Path) -> bool:
+    """Tell whether a path is a folder, a table or an annotation file."""
+    return os.path.isdir(path) or is_dataset_file(path)  # noqa: PTH112 - never raises
 
 
 def _is_model(path: Path) -> bool:
@@ -173,35 +184,49 @@ def _image_facts(header: Header, image: Mammogram, reading: Reading) -> dict[str
     }
 
 
-def _look_at(task: _Task) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Return an image's own warnings, and one for each mark outside its breast."""
+class _Seen(NamedTuple):
+    warnings: tuple[str, ...]
+    outside: tuple[str, ...]  # a warning for each annotation outside the breast
+    fingerprint: bytes
+
+
+def _look_at(task: _Task) -> _Seen:
     image = _read(task)
-    return image.warnings, _check_marks(task, image, find_breast(image))
+    needs_breast = task.picture or task.case.clusters
+    outside = _check_marks(task, image, find_breast(image)) if needs_breast else ()
+    return _Seen(image.warnings, outside, fingerprint(image))
 
 
-def _describe_dataset(path: Path, reading: Reading, workers: Workers) -> Info:
-    """Read every header, but decode only the marked images unless pictures are wanted."""
-    survey = survey_dataset(path)
+def _describe_dataset(paths: Sequence[Path], reading: Reading, workers: Workers) -> Info:
+    """Read every header, but decode only what is marked, is to be drawn, or may be a copy."""
+    survey = survey_dataset(*paths, spacing_mm=reading.spacing_mm, progress=workers.progress)
     dataset = survey.dataset
     if not dataset.cases and len(survey.problems) == 1:
         raise CadError(survey.problems[0])
     found = Info("data set", {}, list(dataset.warnings), list(survey.problems))
-    said = {case.name: notes for case, _, _, notes in _spacings(survey, reading)}
+    read = list(_spacings(survey, reading))
+    said = {case.name: notes for case, _, _, notes in read}
+    maybe_copies = suspects([(case, header) for case, header, _, _ in read], workers.progress)
     tasks = [
         task
         for task in _tasks(dataset.cases, reading)
-        if task.case.name in said and (task.picture or task.case.clusters)
+        if task.case.name in said
+        if task.picture or task.case.clusters or task.case.name in maybe_copies
     ]
     outside: list[str] = []
+    fingerprints = {}
     for outcome in map_images(_look_at, tasks, workers=workers, title="Checking"):
         if outcome.value is None:
             found.problems.append(str(outcome.error))
             continue
-        said[outcome.item.case.name] = outcome.value[0]
-        outside += outcome.value[1]
+        said[outcome.item.case.name] = outcome.value.warnings
+        fingerprints[outcome.item.case.name] = outcome.value.fingerprint
+        outside += outcome.value.outside
         found.pictures += filter(None, [outcome.item.picture])
     found.facts = _dataset_facts(survey, reading) | {"clusters_outside_the_breast": len(outside)}
-    found.warnings += [*gathered(said), *outside]
+    found.warnings += twin_warnings(dataset.cases, fingerprints)
+    found.warnings += gathered((note, name) for name, notes in said.items() for note in notes)
+    found.warnings += outside
     return found
 
 

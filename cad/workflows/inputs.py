@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from cad.batch.workers import Progress
 from cad.errors import DatasetError
 from cad.io.datasets import problem_list, survey_dataset
 from cad.marks import Case, Dataset
@@ -10,13 +11,19 @@ from cad.training.folds import marked_patients
 
 
 def open_dataset(
-    paths: Sequence[Path], folds: int = 1, *, spacing_mm: float | None = None
+    paths: Sequence[Path],
+    folds: int = 1,
+    *,
+    spacing_mm: float | None = None,
+    progress: Progress | None = None,
 ) -> Dataset:
     """Read data sets as one, which must have a marked patient for each fold."""
-    survey = survey_dataset(*paths, spacing_mm=spacing_mm)
+    survey = survey_dataset(*paths, spacing_mm=spacing_mm, progress=progress)
     shortage = _shortage(paths, survey.dataset.cases, folds) if survey.dataset.cases else []
     if problems := [*survey.problems, *shortage]:
-        raise DatasetError(problem_list(problems))
+        # What was not understood may be why clusters are lacking.
+        causes = (f"\n  Warning: {each}" for each in survey.dataset.warnings if shortage)
+        raise DatasetError(problem_list(problems) + "".join(causes))
     return survey.dataset
 
 

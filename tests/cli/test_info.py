@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 from cad.cli.app import app
 from cad.detection.model import DEFAULT_MODEL
 from cad.figures.drawing import inspection
+from cad.io.datasets import twins
 from cad.simulation.phantom import make_phantom
 from tests.io.pictures import save_dicom, save_raster
 
@@ -128,3 +129,31 @@ def test_what_cannot_be_read_gets_one_line_and_status_1(name, content, cause, tm
 
     (line,) = run.output.splitlines()
     assert (run.exit_code, cause in line) == (1, True)
+
+
+@pytest.mark.parametrize("is_large", [False, True])
+def test_several_data_sets_are_one_and_a_picture_under_two_patients_is_named(
+    is_large, tmp_path, monkeypatch
+):
+    pixels = make_phantom(3).image.pixels
+    save_dicom(tmp_path / "one/a.dcm", pixels, PatientID="1")
+    save_dicom(tmp_path / "one/b.dcm", pixels[::-1], PatientID="2")
+    if is_large:  # then only files with the same bytes are decoded
+        monkeypatch.setattr(twins, "MOST_PIXELS_DECODED", 0)
+        save_dicom(tmp_path / "two/c.dcm", pixels, PatientID="a longer ID")
+    else:
+        save_raster(tmp_path / "two/c.png", pixels * 16)
+
+    run = invoke(tmp_path / "one", tmp_path / "two", "--jobs", 1)
+
+    assert facts(run)["Images"].startswith("3: ")
+    assert re.search(r"same picture .*: a\.dcm \(patient dicom-001\) and c\.", run.stderr)
+
+
+def test_several_images_are_each_described_and_a_bad_one_stops_none(phantom, tmp_path):
+    paths = [save_raster(tmp_path / f"{name}.png", phantom.image.pixels) for name in "ab"]
+
+    run = invoke(paths[0], tmp_path / "gone.png", paths[1])
+
+    assert re.findall(r"^Image +(.*)", run.stdout, re.MULTILINE) == list(map(str, paths))
+    assert (run.exit_code, "gone.png: does not exist" in run.stderr) == (1, True)

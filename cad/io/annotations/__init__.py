@@ -1,1 +1,5 @@
-"""What a reader drew. ``regions`` turns masks, outlines and single calcifications into clusters."""
+"""What a reader drew in another tool.
+
+``formats`` reads each tool's files into the ``shapes`` that all share, and ``masks`` reads
+pictures. ``labels`` says what a shape's name means, and ``regions`` groups single calcifications.
+"""

@@ -1,61 +1,117 @@
 """Joining all that is said about one image into a case, and checking it against the image."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from cad.errors import CadError, DatasetError
-from cad.io.annotations.regions import MaskFile, mask_regions
+from cad.errors import CadError
+from cad.io.annotations.labels import Label
+from cad.io.annotations.shapes import Target
 from cad.io.datasets.exposure import with_exposure
-from cad.io.datasets.listing import Entry, Label
+from cad.io.datasets.listing import Entry
+from cad.io.datasets.placing import grouped, placed
 from cad.io.images import read_header
 from cad.io.images.header import Header
-from cad.io.images.spacing import GIVEN, choose_spacing, given_spacing
+from cad.io.images.spacing import ASSUMED, GIVEN, choose_spacing, given_spacing
 from cad.marks import Case, Mark, Mask, Region
+
+_RUNNING_NUMBER = re.compile(r"dicom-[0-9]{3,}")
 
 
 class Joined(NamedTuple):
-    """A case as far as it could be made. Its patient is empty if no row names one."""
+    """A case as far as it could be made. Its patient is empty if no row names one.
+
+    Attributes:
+        case: What is known of the image.
+        header: What its file says, if that was read.
+        problems: What is wrong with its annotations.
+        unread: Why its file could not be read.
+        doubts: Each warning, with the place that earned it.
+    """
 
     case: Case
     header: Header | None
     problems: list[str]
     unread: str = ""
-    doubts: Sequence[str] = ()
+    doubts: Sequence[tuple[str, str]] = ()
 
 
-def join(name: str, entries: Sequence[Entry], spacing_mm: float | None = None) -> Joined:
-    """Join the entries of one image. A ``spacing_mm`` overrides theirs."""
-    patients = [entry.patient for entry in entries if entry.patient]
-    spacings = [entry.spacing_mm for entry in entries if entry.spacing_mm]
-    extra = {key: value for entry in reversed(entries) for key, value in entry.extra.items()}
-    case = Case(
-        entries[0].path, name, next(iter(patients), ""), next(iter(spacings), None), extra=extra
-    )
+def join(
+    name: str, entries: Sequence[Entry], spacing_mm: float | None = None, *, check: bool = True
+) -> Joined:
+    """Join the entries of one image.
+
+    Args:
+        name: What to call the image.
+        entries: All that is said about it.
+        spacing_mm: The side of a pixel, which overrides theirs.
+        check: Whether to read the header even if no annotation needs it.
+    """
+    header, unread = None, ""
+    try:
+        if check or any(entry.region is not None for entry in entries):
+            header = read_header(entries[0].path)
+    except CadError as error:
+        unread = f"{entries[0].where}: {error}" if entries[0].where else str(error)
+    entries = _without_stand_ins(entries, header)
+    case, doubts = with_exposure(_bare_case(name, entries), [entry.extra for entry in entries])
     if spacing_mm:
         case = replace(case, spacing_mm=spacing_mm, spacing_source=GIVEN)
-    case, doubts = with_exposure(case, [entry.extra for entry in entries])
     problems = list(_contradictions(name, entries))
-    try:
-        header = read_header(case.path)
-    except CadError as error:
-        is_row = entries[0].where and not isinstance(entries[0].region, MaskFile)
-        unread = f"{entries[0].where}: {error}" if is_row else str(error)
-        of_the_whole = [entry for entry in entries if entry.region is None]
-        return Joined(_with_marks(case, of_the_whole), None, problems, unread, doubts)
-    placed: list[Entry] = []
-    for entry in entries:
-        try:
-            placed += [_checked(each, name, header) for each in _placed(entry, case, header)]
-        except CadError as error:
-            problems.append(str(error))
-    said = {entry.label: entry.where for entry in placed}
+    if header:
+        entries = _on_the_image(entries, case, header, problems)
+    elif any(entry.region is not None for entry in entries):
+        entries = [each if each.region is None else _unmarked(each) for each in entries]
+    said = {entry.label: entry.where for entry in entries}
     if Label.NORMAL in said and (found := said.get(Label.CLUSTER) or said.get(Label.POSITIVE)):
         problems.append(
             f"{said[Label.NORMAL]}: calls {name} normal, but {found} says that it holds a "
             "cluster. Remove one of the two."
         )
-    return Joined(_with_marks(case, placed), header, problems, doubts=doubts)
+    notes = [(doubt, name) for doubt in doubts]
+    notes += [(doubt, entry.where) for entry in entries for doubt in entry.doubts]
+    return Joined(_with_marks(case, entries), header, problems, unread, notes)
+
+
+def _bare_case(name: str, entries: Sequence[Entry]) -> Case:
+    patient = next((entry.patient for entry in entries if entry.patient), "")
+    spacing_mm = next((entry.spacing_mm for entry in entries if entry.spacing_mm), None)
+    extra = {key: value for entry in reversed(entries) for key, value in entry.extra.items()}
+    path = entries[0].path.absolute()
+    return Case(path, name, patient, spacing_mm, extra=extra, stated_patient=patient)
+
+
+def _without_stand_ins(entries: Sequence[Entry], header: Header | None) -> list[Entry]:
+    """Forget the patients that we made up, where an earlier ``cad suggest`` wrote them down."""
+
+    def is_made_up(entry: Entry) -> bool:
+        if _RUNNING_NUMBER.fullmatch(entry.patient):
+            return bool(header and header.patient)
+        return entry.path.as_posix().endswith(f"/{entry.patient}")
+
+    return [replace(each, patient="") if is_made_up(each) else each for each in entries]
+
+
+def _on_the_image(
+    entries: Sequence[Entry], case: Case, header: Header, problems: list[str]
+) -> list[Entry]:
+    spacing, _ = choose_spacing(header, given_spacing(case.spacing_mm))
+    size = header.width, header.height
+    target = Target(case.path, case.name, *size, spacing.mm, spacing.source == ASSUMED)
+    found: list[Entry] = []
+    for entry in entries:
+        try:
+            found += placed(entry, target)
+        except CadError as error:
+            problems.append(str(error))
+            found.append(_unmarked(entry))
+    return grouped(found, spacing.mm) if any(entry.is_speck for entry in found) else found
+
+
+def _unmarked(entry: Entry) -> Entry:
+    """An annotation that cannot be placed is not absent: its image is not fully annotated."""
+    return replace(entry, label=Label.UNMARKED, region=None)
 
 
 def _with_marks(case: Case, entries: Sequence[Entry]) -> Case:
@@ -65,12 +121,12 @@ def _with_marks(case: Case, entries: Sequence[Entry]) -> Case:
         if isinstance(entry.region, Region)
     }
     labels = {entry.label for entry in entries}
-    is_all_marked = Label.CLUSTER in labels and not labels & {Label.UNMARKED, Label.POSITIVE}
+    was_all_read = bool(labels & {Label.CLUSTER, Label.OTHER}) and Label.UNMARKED not in labels
     return replace(
         case,
         clusters=tuple(mark for (label, _), mark in marks.items() if label is Label.CLUSTER),
         clear=tuple(mark.region for (label, _), mark in marks.items() if label is Label.CLEAR),
-        complete=is_all_marked or (Label.NORMAL in labels and Label.POSITIVE not in labels),
+        complete=(was_all_read or Label.NORMAL in labels) and Label.POSITIVE not in labels,
         positive=Label.POSITIVE in labels,
     )
 
@@ -85,41 +141,6 @@ def _contradictions(name: str, entries: Sequence[Entry]) -> Iterator[str]:
                 f"{second_where}, column {column}: {name} has two {plural}, {second} here and "
                 f"{first} in {first_where}. Keep one."
             )
-
-
-def _placed(entry: Entry, case: Case, header: Header) -> list[Entry]:
-    """Check the size that a mark was drawn at, and replace a mask's file by its regions."""
-    size = header.width, header.height
-    if entry.size and entry.size != size:
-        raise DatasetError(
-            f"{entry.where}: marks an image of {entry.size[0]} x {entry.size[1]} pixels, but "
-            f"{case.name} is {size[0]} x {size[1]}. Use the publisher's images, not resized ones."
-        )
-    if not isinstance(entry.region, MaskFile):
-        return [entry]
-    spacing, _ = choose_spacing(header, given_spacing(case.spacing_mm))
-    if regions := mask_regions(entry.region, size, spacing.mm):
-        return [replace(entry, region=region) for region in regions]
-    if entry.region.empty_is_normal:
-        return [replace(entry, label=Label.NORMAL, region=None)]
-    raise DatasetError(
-        f"{entry.where}: the mask {entry.region.path} is blank. "
-        "Draw the mark, or label the row normal."
-    )
-
-
-def _checked(entry: Entry, name: str, header: Header) -> Entry:
-    """A mark may hang over the edge, as at the chest wall, but its middle may not."""
-    if isinstance(entry.region, Region):
-        (x, y), (x0, y0, x1, y1) = entry.region.centre, entry.region.bounds
-        fits = max(x1 - x0, y1 - y0) <= 2 * max(header.width, header.height)
-        if not (fits and 0 <= x <= header.width and 0 <= y <= header.height):
-            raise DatasetError(
-                f"{entry.where}: the mark at ({x:g}, {y:g}) is outside {name}, which is "
-                f"{header.width} x {header.height} pixels. "
-                "Give x as the column and y as the row, from the top left."
-            )
-    return entry
 
 
 def _identity(region: Region) -> object:

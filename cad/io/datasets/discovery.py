@@ -3,12 +3,15 @@
 import os
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from cad.errors import DatasetError
-from cad.io.datasets.reading import survey_listings
-from cad.io.datasets.recognise import Contents, is_dataset_file, read_table_of, scan
+from cad.io.datasets.listing import gathered
+from cad.io.datasets.progress import Progress
+from cad.io.datasets.reading import join_listings
+from cad.io.datasets.recognise import Contents, is_dataset_file, read_file, scan
 from cad.io.names import distinct_names, output_stems
 from cad.marks import Case
 
@@ -41,17 +44,25 @@ class Discovery:
     warnings: list[str] = field(default_factory=list)
 
 
-def discover(paths: Iterable[Path], *, exclude: Collection[Path] = ()) -> Discovery:
+def discover(
+    paths: Iterable[Path], *, exclude: Collection[Path] = (), progress: Progress | None = None
+) -> Discovery:
     """Find the images in files, folders and data sets, each once. Nothing is raised.
 
-    Folders in ``exclude``, such as the one for results, are not entered unless named.
+    A header is read only to check an annotation, and a patient is empty unless a table names one.
+
+    Args:
+        paths: What the user named.
+        exclude: Folders, such as the one for results, that are not entered unless named.
+        progress: Given a title and a total, opens a display and yields what to call at each step.
     """
     found = Discovery()
     cases: dict[tuple[str, str], Case] = {}
+    real_folder = cache(os.path.realpath)
     for path in paths:
-        for case in _cases(path, exclude, found):
-            key = os.path.realpath(case.path.parent), case.path.name
-            if key not in cases or not cases[key].patient:  # a data set knows more
+        for case in _cases(path, exclude, progress, found):
+            key = real_folder(case.path.parent), case.path.name
+            if key not in cases or _is_bare(cases[key]):  # a data set knows more
                 cases[key] = case
     unique = list(cases.values())
     names = distinct_names([case.name for case in unique], [case.path for case in unique])
@@ -62,29 +73,34 @@ def discover(paths: Iterable[Path], *, exclude: Collection[Path] = ()) -> Discov
     return found
 
 
-def _cases(path: Path, exclude: Collection[Path], found: Discovery) -> list[Case]:
+def _is_bare(case: Case) -> bool:
+    return case == Case(case.path, case.name, patient="")
+
+
+def _cases(
+    path: Path, exclude: Collection[Path], progress: Progress | None, found: Discovery
+) -> list[Case]:
     is_folder = os.path.isdir(path)  # noqa: PTH112 - Path.is_dir raises for a name too long
     if not is_folder and not is_dataset_file(path):
         return [Case(path.absolute(), path.name, patient="")]
     try:
-        contents = scan(path, exclude) if is_folder else Contents([read_table_of(path)])
+        contents = (
+            scan(path, exclude, progress) if is_folder else Contents([read_file(path, progress)])
+        )
     except DatasetError as error:
         contents = Contents(problems=[str(error)])
-    base = path if is_folder else path.parent
-    cases = [
-        Case(image.absolute(), image.relative_to(base).as_posix(), patient="")
-        for image in contents.images
-    ]
-    for listing in contents.listings:
-        survey = survey_listings([listing])
-        below = listing.root.relative_to(base) if listing.root.is_relative_to(base) else Path()
-        cases += [
-            replace(case, name=(below / case.name).as_posix()) for case in survey.dataset.cases
-        ]
-        contents.problems += survey.mark_problems
+    base, cases = path if is_folder else path.parent, []
+    for listing in filter(None, [contents.loose, *contents.listings]):
+        joined = join_listings([listing], None, progress, check=False)
+        below = listing.root.relative_to(base).parts if listing.root.is_relative_to(base) else ()
+        cases += [replace(each.case, name="/".join((*below, each.case.name))) for each in joined]
+        problems = [*listing.problems, *(problem for each in joined for problem in each.problems)]
+        # Detection needs no annotation, so a file that merely lies beside an image fails nothing.
+        (found.warnings if listing is contents.loose else contents.problems).extend(problems)
         found.warnings += listing.warnings
+        found.warnings += gathered(doubt for each in joined for doubt in each.doubts)
     if not cases and not contents.problems:
         contents.problems.append(f"{path}: has no images. Check the path.")
     found.passed_over += contents.passed_over
-    found.problems += contents.problems
+    found.problems += dict.fromkeys(contents.problems)
     return cases

@@ -7,8 +7,11 @@ from pathlib import Path
 from cad.errors import DatasetError
 from cad.io.images.formats import first_bytes, image_format
 from cad.io.names import IMAGE_SUFFIXES
+from cad.io.workbook import WORKBOOK_SUFFIXES
 
-_OUR_RESULTS = (".overlay.png", ".info.png", ".sr.dcm", ".pr.dcm")
+TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES)
+
+_OUR_RESULTS = (".overlay.png", ".info.png", ".sr.dcm", ".pr.dcm", ".cad.dcm")
 _CHART_TWINS = (".svg", ".pdf")  # we save each chart in all three; nobody so saves a mammogram
 _NEVER_IMAGES = (".csv", ".html", ".json", ".md", ".txt", ".xml")  # not worth opening
 _SYSTEM_NAMES = ("dicomdir", "thumbs.db", "__macosx", "__pycache__")

@@ -4,25 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from enum import Enum
 from pathlib import Path
 
 from cad.errors import CadError, DatasetError
-from cad.io.annotations.regions import MaskFile
+from cad.io.annotations.labels import Label, Vocabulary
+from cad.io.annotations.masks import MaskFile
+from cad.io.annotations.shapes import Drawing
 from cad.io.delimited import parse_number
 from cad.marks import Region
 
 _EXAMPLES = 3
-
-
-class Label(Enum):
-    """What a row says of its region, or of its whole image."""
-
-    CLUSTER = "cluster"
-    CLEAR = "clear"
-    NORMAL = "normal"
-    POSITIVE = "positive"
-    UNMARKED = "unmarked"
+_PLAIN = Vocabulary()
 
 
 @dataclass(frozen=True)
@@ -33,27 +25,39 @@ class Entry:
         path: Where the image is.
         where: The file and row that make the statement, for messages.
         size: The (width, height) that the region was drawn at, if the layout tells.
+        file: The annotation file that makes the statement, if it is no table.
+        vocabulary: What the names in a drawing or a mask mean.
+        is_speck: Whether the region is a point or one calcification, yet to be grouped.
+        doubts: What a user should know about how the statement was read.
     """
 
     path: Path
     where: str = ""
     label: Label | None = None
-    region: Region | MaskFile | None = None
+    region: Region | MaskFile | Drawing | None = None
     patient: str = ""
     spacing_mm: float | None = None
     extra: Mapping[str, str] = field(default_factory=dict)
     size: tuple[int, int] | None = None
+    file: Path | None = None
+    vocabulary: Vocabulary = _PLAIN
+    is_speck: bool = False
+    doubts: tuple[str, ...] = ()
 
 
 @dataclass
 class Listing:
-    """The entries of one data set, and what was wrong with the others."""
+    """The entries of one data set, and what was wrong with the others.
+
+    ``strays`` are the files that look like annotations but were not read.
+    """
 
     layout: str
     root: Path
     entries: list[Entry] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    strays: list[Path] = field(default_factory=list)
 
     @contextmanager
     def noting_problems(self) -> Iterator[None]:
@@ -75,12 +79,11 @@ def warning_about(what: str, names: Sequence[str]) -> list[str]:
     return [f"{what}: {', '.join(names[:_EXAMPLES])}{more}."] if names else []
 
 
-def gathered(said: Mapping[str, Iterable[str]]) -> Iterator[str]:
-    """Yield each warning once, with the names that earned it."""
+def gathered(said: Iterable[tuple[str, str]]) -> Iterator[str]:
+    """Yield each warning once, from pairs of a warning and a name that earned it."""
     names = defaultdict(list)
-    for name, warnings in said.items():
-        for warning in warnings:
-            names[warning].append(name)
+    for warning, name in said:
+        names[warning].append(name)
     for warning, earners in names.items():
         yield from warning_about(f"{warning} In", earners)
 

@@ -3,22 +3,23 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from cad.errors import DatasetError
 from cad.io.datasets.cases import Joined, join
 from cad.io.datasets.folders import is_image
+from cad.io.datasets.layouts.annotation_files import UNMARKED
 from cad.io.datasets.listing import Entry, Listing, gathered, warning_about
-from cad.io.datasets.recognise import read_table_of, scan
+from cad.io.datasets.patients import with_patients
+from cad.io.datasets.progress import Progress, tracked
+from cad.io.datasets.recognise import read_file, scan
+from cad.io.datasets.strays import stray_warnings
 from cad.io.images.header import Header
 from cad.io.images.spacing import given_spacing
 from cad.io.names import distinct_names
-from cad.marks import Case, Dataset
+from cad.marks import Dataset
 
-LOOSE_IMAGES = "unmarked images"
 _PROBLEMS_SHOWN = 50
 
 
@@ -72,44 +73,39 @@ def problem_list(problems: Sequence[str]) -> str:
     return "\n  ".join(lines)
 
 
-def survey_dataset(*paths: str | os.PathLike[str], spacing_mm: float | None = None) -> Survey:
-    """Read as ``read_dataset`` does, but return the problems instead of raising them."""
+def survey_dataset(
+    *paths: str | os.PathLike[str],
+    spacing_mm: float | None = None,
+    progress: Progress | None = None,
+) -> Survey:
+    """Read as ``read_dataset`` does, but return the problems instead of raising them.
+
+    Args:
+        *paths: The data sets.
+        spacing_mm: The side of a pixel, which overrides the files' and the data set's.
+        progress: Given a title and a total, opens a display and yields what to call at each step.
+    """
     given_spacing(spacing_mm)
     listings, problems = [], [] if paths else ["No data set was named."]
     for path in map(Path, paths):
         try:
-            listings += _listings(path)
+            listings += _listings(path, progress)
         except DatasetError as error:
             problems.append(str(error))
-    survey = survey_listings(listings, spacing_mm)
-    return survey._replace(mark_problems=(*problems, *survey.mark_problems))
-
-
-def survey_listings(listings: Sequence[Listing], spacing_mm: float | None = None) -> Survey:
-    """Check what layouts say against their images, and merge it."""
-    entries: dict[str, list[Entry]] = defaultdict(list)
-    names: dict[str, str] = {}
-    for listing in listings:
-        for entry in listing.entries:
-            file = os.path.realpath(entry.path)
-            entries[file].append(entry)
-            names.setdefault(file, _name(entry.path, listing.root))
-    unique = distinct_names(list(names.values()), [rows[0].path for rows in entries.values()])
-    joined = [
-        join(name, rows, spacing_mm) for name, rows in zip(unique, entries.values(), strict=True)
+    joined = join_listings(listings, spacing_mm, progress)
+    cases, about_patients = with_patients(joined)
+    named = set(map(os.path.realpath, paths))
+    strays = (p for each in listings for p in each.strays if os.path.realpath(p) not in named)
+    warnings = [
+        *(warning for listing in listings for warning in listing.warnings),
+        *stray_warnings(strays),
+        *gathered(doubt for each in joined for doubt in each.doubts),
+        *about_patients,
+        *warning_about("Raw and processed copies of one exposure", list(_copies(joined))),
     ]
-    cases, alone = _with_patients(joined)
-    warnings = [warning for listing in listings for warning in listing.warnings]
-    warnings += warning_about(
-        "Images with no known patient stand alone, so one woman may be on both sides of a fold; "
-        "add a patient column",
-        alone,
-    )
-    warnings += warning_about("Raw and processed copies of one exposure", list(_copies(joined)))
-    warnings += gathered({each.case.name: each.doubts for each in joined})
-    problems = [problem for listing in listings for problem in listing.problems]
+    problems += [problem for listing in listings for problem in listing.problems]
     problems += [problem for each in joined for problem in each.problems]
-    layout = " and ".join(dict.fromkeys(listing.layout for listing in listings))
+    layout = " and ".join(dict.fromkeys(each.layout for each in listings if each.entries))
     return Survey(
         Dataset(tuple(cases), layout, tuple(dict.fromkeys(warnings))),
         headers=tuple(each.header for each in joined),
@@ -118,19 +114,41 @@ def survey_listings(listings: Sequence[Listing], spacing_mm: float | None = None
     )
 
 
-def _listings(path: Path) -> list[Listing]:
+def join_listings(
+    listings: Sequence[Listing],
+    spacing_mm: float | None,
+    progress: Progress | None,
+    *,
+    check: bool = True,
+) -> list[Joined]:
+    """Merge what layouts say about each image file, as ``cases.join`` does."""
+    entries: dict[str, list[Entry]] = defaultdict(list)
+    names: dict[str, str] = {}
+    said = [(entry, listing.root) for listing in listings for entry in listing.entries]
+    for entry, root in tracked(said, "Listing", progress):
+        file = os.path.realpath(entry.path)
+        entries[file].append(entry)
+        if file not in names:
+            names[file] = _name(entry.path, root)
+    unique = distinct_names(list(names.values()), [rows[0].path for rows in entries.values()])
+    images = list(zip(unique, entries.values(), strict=True))
+    return [
+        join(name, rows, spacing_mm, check=check)
+        for name, rows in tracked(images, "Reading headers", progress)
+    ]
+
+
+def _listings(path: Path, progress: Progress | None) -> list[Listing]:
     if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises for a name too long
         raise DatasetError(f"{path}: does not exist. Check the path.")
     if path.is_dir():
-        contents = scan(path)
-        listings = contents.listings
-        if contents.images or contents.problems:
-            entries = [Entry(image) for image in contents.images]
-            listings.append(Listing(LOOSE_IMAGES, path, entries, contents.problems))
+        contents = scan(path, progress=progress)
+        unread = Listing(UNMARKED, path, problems=contents.problems)
+        listings = [*contents.listings, *filter(None, [contents.loose]), unread]
     elif is_image(path):
-        listings = [Listing(LOOSE_IMAGES, path.parent, [Entry(path)])]
+        listings = [Listing(UNMARKED, path.parent, [Entry(path)])]
     else:
-        listings = [read_table_of(path)]
+        listings = [read_file(path, progress)]
     if not any(listing.entries or listing.problems for listing in listings):
         raise DatasetError(
             f"{path}: has no images. Name a marks.csv with rows, or a folder with images in it."
@@ -140,29 +158,9 @@ def _listings(path: Path) -> list[Listing]:
 
 def _name(path: Path, root: Path) -> str:
     """Return an image's path within its data set; for one outside it, the file's name."""
-    whole, base = (Path(os.path.normpath(each.absolute())) for each in (path, root))
-    return whole.relative_to(base).as_posix() if base in whole.parents else whole.name
-
-
-def _with_patients(joined: Sequence[Joined]) -> tuple[list[Case], list[str]]:
-    """Give each case a patient, and return the names of those that had to stand alone.
-
-    A header's ID is replaced by a running number: a hash of so short a value could be undone.
-    """
-    in_header = [each.header.patient if each.header else "" for each in joined]
-    stated = [each.case.patient for each in joined]
-    known = {key: patient for key, patient in zip(in_header, stated, strict=True) if patient}
-    taken = set(stated)
-    unused = (name for number in count(1) if (name := f"dicom-{number:03}") not in taken)
-    cases, alone = [], []
-    for (case, header, *_), key in zip(joined, in_header, strict=True):
-        if not case.patient and key and key not in known:
-            known[key] = next(unused)
-        if not case.patient and not key and header:
-            alone.append(case.name)
-        patient = case.patient or (known[key] if key else case.name)
-        cases.append(replace(case, path=case.path.absolute(), patient=patient))
-    return cases, alone
+    whole, base = (os.path.abspath(each) for each in (path, root))  # noqa: PTH100 - links stay
+    below = whole.removeprefix(base.rstrip(os.sep) + os.sep)
+    return path.name if below == whole else below.replace(os.sep, "/")
 
 
 def _copies(joined: Sequence[Joined]) -> Iterator[str]:

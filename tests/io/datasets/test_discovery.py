@@ -1,5 +1,10 @@
+from contextlib import contextmanager
+
+import numpy as np
+
+from cad.io.datasets import folders
 from cad.io.datasets.discovery import discover
-from tests.io.pictures import save_dicom, save_raster
+from tests.io.pictures import PICTURE_8, save_dicom, save_raster
 
 
 def stems(found):
@@ -66,3 +71,31 @@ def test_a_link_back_to_a_folder_is_followed_once(tmp_path):
     (tmp_path / "loop").symlink_to(tmp_path)
 
     assert stems(discover([tmp_path])) == ["a"]
+
+
+def test_masks_are_no_inputs_and_a_broken_annotation_fails_nothing(tmp_path):
+    for name in ("a.png", "a_mask.png"):
+        save_raster(tmp_path / name, np.zeros_like(PICTURE_8))
+    (tmp_path / "a.roi").write_text("words")
+
+    found = discover([tmp_path])
+
+    assert (stems(found), found.problems) == (["a"], [])
+    assert "a.roi: cannot be read as ImageJ" in found.warnings[0]
+
+
+def test_a_long_listing_shows_progress_before_it_opens_any_file(tmp_path, monkeypatch):
+    events = []
+    for number in range(100):
+        (tmp_path / f"1.2.{number}").write_bytes(b"\x89PNG\r\n\x1a\n")
+    monkeypatch.setattr(
+        folders, "first_bytes", lambda path: events.append("open") or path.read_bytes()
+    )
+
+    @contextmanager
+    def progress(title, total):
+        events.append((title, total))
+        yield lambda: events.append("step")
+
+    assert len(discover([tmp_path], progress=progress).inputs) == 100
+    assert events[:3] == [("Listing", 100), "open", "step"]

@@ -81,3 +81,28 @@ def test_raw_and_processed_copies_of_one_exposure_get_a_warning(link, tmp_path):
 def test_a_path_with_nothing_to_read_is_an_error(tmp_path):
     with pytest.raises(DatasetError, match=r"(?s)has no images.*gone: does not exist"):
         read_dataset(tmp_path, tmp_path / "gone")
+
+
+@pytest.mark.parametrize("names", [("007", "7"), ("P_01", "p_1"), ("7", "7.0"), ("p 1", "p1")])
+def test_one_patient_spelt_two_ways_is_pointed_out(names, tmp_path):
+    rows = [f"{n}.png,{name},normal" for n, name in enumerate([*names, "70", "p_10"])]
+    for number in range(len(rows)):
+        save_raster(tmp_path / f"{number}.png")
+    (tmp_path / "marks.csv").write_text("\n".join(["image,patient,label", *rows]))
+
+    (warning,) = read_dataset(tmp_path).warnings
+
+    assert warning.endswith(": {} and {}.".format(*names))
+
+
+def test_a_running_number_that_was_written_down_names_no_patient(tmp_path):
+    for name in "ab":
+        save_dicom(tmp_path / f"set/{name}.dcm", PatientID=name)
+    (tmp_path / "answers.csv").write_text("image,patient,label\nset/b.dcm,dicom-001,normal")
+
+    cases = read_dataset(tmp_path / "set", tmp_path / "answers.csv").cases
+
+    assert [(case.patient, case.stated_patient) for case in cases] == [
+        ("dicom-001", ""),
+        ("dicom-002", ""),
+    ]

@@ -1,44 +1,33 @@
 """INbreast (Moreira et al. 2012): ``AllDICOMs/``, and OsiriX outlines in ``AllXML/<id>.xml``."""
 
-import plistlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cad.errors import DatasetError, ImageError
-from cad.io.annotations.regions import LINK_MM, MAX_PARTS, box_around, group_specks, outlined
+from cad.io.annotations.formats import osirix, read_drawings
+from cad.io.annotations.labels import Kind, Label, kind_of
+from cad.io.annotations.regions import LINK_MM, MAX_PARTS, length_px, outlined
+from cad.io.annotations.shapes import Shape
 from cad.io.datasets.folders import children, images_below
-from cad.io.datasets.listing import Entry, Label, Listing
-from cad.io.delimited import read_text
+from cad.io.datasets.listing import Entry, Listing
+from cad.io.datasets.progress import Progress, tracked
+from cad.io.delimited import read_sheet
 from cad.io.images import read_header
 from cad.io.images.header import MAX_PIXELS
-from cad.marks import Box, Region
+from cad.marks import Box
 
 NAME = "INbreast"
 
-LEAST_CALCIFICATIONS = 3  # in a group that counts as a cluster
 _SPACING_MM = 0.07  # the publisher's, for files that state none
 _FILE_NAME = re.compile(
     r"(?P<id>[0-9]+)_(?P<patient>[0-9a-z]+)_(MG_(?P<side>[LR])_(?P<view>[a-z]+))?", re.IGNORECASE
 )
-_POINT = re.compile(r"\s*\(([^,]+),([^,]+)\)\s*")
-_OTHER_LESIONS = re.compile(r"mass|spiculated|distortion|as+ym+etry")  # with their misspellings
 _FARTHEST_PX = 10_000  # INbreast's images are at most 4084 pixels long
-
-
-class _Outline(NamedTuple):
-    name: str
-    points: NDArray[np.float64]
-
-    @property
-    def bounds(self) -> Box:
-        near, far = np.floor(self.points.min(axis=0)), np.floor(self.points.max(axis=0)) + 1
-        return Box(*near.tolist(), *far.tolist())
+_CARRIED = {"acr": "density", "bi_rads": "birads", "acquisition_date": "exam"}
 
 
 def is_source(path: Path) -> bool:
@@ -46,14 +35,15 @@ def is_source(path: Path) -> bool:
     return path.name.lower() == "allxml" and path.is_dir()
 
 
-def read(folder: Path) -> Listing:
+def read(folder: Path, progress: Progress | None = None) -> Listing:
     """List the images beside the outlines. One with no XML file has no finding."""
     listing = Listing(NAME, folder.parent)
     beside = [path for path in children(folder.parent) if path.name.lower() == "alldicoms"]
     if not beside:
         raise DatasetError(f"{folder}: has no AllDICOMs folder beside it. Unpack all of INbreast.")
     files = {path.stem: path for path in children(folder) if path.suffix.lower() == ".xml"}
-    for path in images_below(beside[0]):
+    described = _descriptions(folder.parent)
+    for path in tracked(images_below(beside[0]), "Reading annotations", progress):
         if not (name := _FILE_NAME.match(path.name)):
             listing.problems.append(
                 f"{path}: is not named <id>_<patient>_..., as in INbreast. Restore its name."
@@ -63,14 +53,14 @@ def read(folder: Path) -> Listing:
         xml = files.get(name["id"])
         view = "MLO" if name["view"] == "ML" else name["view"]  # as the names shorten it
         extra = {"laterality": name["side"], "view": view} if view else {}
+        extra |= described.get(name["id"], {})
         image = Entry(
             path, str(xml or ""), patient=name["patient"], spacing_mm=spacing_mm, extra=extra
         )
         listing.entries.append(image)
         with listing.noting_problems():
             outlines = _read_outlines(xml) if xml else []
-            marks = _marks(outlines, spacing_mm or _stated_spacing_mm(path))
-            listing.entries += [replace(image, label=label, region=at) for label, at in marks]
+            listing.entries += _marks(image, outlines, spacing_mm or _stated_spacing_mm(path))
     return listing
 
 
@@ -82,56 +72,45 @@ def _stated_spacing_mm(path: Path) -> float:
     return spacing.mm if spacing else 0
 
 
-def _read_outlines(xml: Path) -> list[_Outline]:
-    text = read_text(xml)
+def _descriptions(folder: Path) -> dict[str, dict[str, str]]:
+    """Return what the optional table says of each image. Its date is a half year: an exam."""
     try:
-        images = plistlib.loads(text.encode(), fmt=plistlib.FMT_XML)["Images"]
-        rois = [roi for image in images for roi in image["ROIs"]]
-        outlines = [
-            _Outline(roi.get("Name", "").strip().lower(), np.array(list(map(_point, points))))
-            for roi in rois
-            if (points := roi["Point_px"])
-        ]
-    except Exception as error:  # plistlib passes on whatever a value's parser raises
+        records = read_sheet(folder / "INbreast.csv", required=["file_name"]).records()
+    except DatasetError:
+        return {}
+    return {
+        row["file_name"]: {
+            ours: row[theirs] for theirs, ours in _CARRIED.items() if row.get(theirs)
+        }
+        for _, row in records
+    }
+
+
+def _read_outlines(xml: Path) -> Sequence[Shape]:
+    (drawing,) = read_drawings(xml, osirix)
+    points = [shape.points for shape in drawing.shapes]
+    is_far = any(abs(each).max() >= _FARTHEST_PX for each in points)
+    area_px = 0 if is_far else sum(np.ptp(each, axis=0).prod() for each in points)
+    if is_far or len(points) > MAX_PARTS or area_px > MAX_PIXELS:
         raise DatasetError(
-            f"{xml}: is not an OsiriX list of outlines ({type(error).__name__}: {error}). "
-            "Download it again."
-        ) from error
-    area_px = sum(np.ptp(outline.points, axis=0).prod() for outline in outlines)
-    if len(outlines) > MAX_PARTS or area_px > MAX_PIXELS:
-        raise DatasetError(
-            f"{xml}: is over the limit of {MAX_PARTS:,} outlines, or of {MAX_PIXELS // 10**6} "
-            "megapixels in them. Download it again."
+            f"{xml}: is over the limit of {MAX_PARTS:,} outlines, of {MAX_PIXELS // 10**6} "
+            f"megapixels in them, or of {_FARTHEST_PX:,} pixels for a point. Download it again."
         )
-    return outlines
+    return drawing.shapes
 
 
-def _point(text: str) -> tuple[float, float]:
-    found = _POINT.fullmatch(text)
-    if not found or not all(abs(float(value)) < _FARTHEST_PX for value in found.groups()):
-        raise ValueError(f"{text[:40]!r} is no point in an image")
-    return float(found[1]), float(found[2])
-
-
-def _marks(outlines: list[_Outline], spacing_mm: float) -> Iterator[tuple[Label, Region | None]]:
-    """Yield the outlined clusters, and the groups among the calcifications outside them."""
-    clusters: list[Region] = []
-    singles: list[Region] = []
+def _marks(image: Entry, outlines: Sequence[Shape], spacing_mm: float) -> Iterator[Entry]:
+    """Yield the outlined clusters, and the calcifications, which are grouped later."""
+    yield replace(image, label=Label.OTHER)  # every image was read in full
     for outline in outlines:
-        x0, y0, x1, y1 = box = outline.bounds
-        is_wide = max(x1 - x0, y1 - y0) * spacing_mm > LINK_MM
-        if outline.name == "cluster" or (outline.name == "calcifications" and is_wide):
-            clusters.append(outlined(outline.points))
-        elif outline.name.startswith("calc") or not (
-            is_wide or _OTHER_LESIONS.search(outline.name)
-        ):
-            singles.append(box)  # a few small ones were left unnamed
-    singles = [box for box in singles if not any(each.contains(*box.centre) for each in clusters)]
-    clusters += [
-        box_around(group, spacing_mm)
-        for group in group_specks(singles, spacing_mm)
-        if len(group) >= LEAST_CALCIFICATIONS
-    ]
-    yield from ((Label.CLUSTER, region) for region in clusters)
-    if not clusters:
-        yield Label.UNMARKED if singles else Label.NORMAL, None
+        near, far = np.floor(outline.points.min(axis=0)), np.floor(outline.points.max(axis=0)) + 1
+        box, name = Box(*near.tolist(), *far.tolist()), outline.name.lower()
+        is_wide, kind = length_px(box) * spacing_mm > LINK_MM, kind_of(name)
+        if kind is Kind.CLUSTER or (name == "calcifications" and is_wide):
+            yield replace(image, label=Label.CLUSTER, region=outlined(outline.points))
+        elif name.startswith("calc") or not (is_wide or kind is Kind.OTHER):
+            # A few small ones were left unnamed.
+            yield replace(image, label=Label.CALCIFICATION, region=box, is_speck=True)
+        elif kind is not Kind.OTHER:
+            doubt = f"An outline named {outline.name!r} is not understood: its image is unmarked."
+            yield replace(image, label=Label.UNMARKED, doubts=(doubt,))

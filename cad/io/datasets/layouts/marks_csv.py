@@ -1,170 +1,249 @@
-"""Our own layout: a table with one row for each mark."""
+"""Our own layout: a table with one row for each annotation."""
 
 import os
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from cad.errors import DatasetError, SettingsError
-from cad.io.annotations.regions import MaskFile
-from cad.io.datasets.listing import Entry, Label, Listing, number_in
-from cad.io.delimited import Sheet, column_key, read_sheet
+from cad.io.annotations.labels import MEANINGS_FILE, Kind, Label, Meaning, Vocabulary, kind_of
+from cad.io.annotations.masks import MaskFile
+from cad.io.annotations.shapes import Drawing, Form, shape_of
+from cad.io.datasets.folders import TABLE_SUFFIXES
+from cad.io.datasets.layouts.marks_columns import IMAGE_KEYS, Columns, Geometry, Place, columns_of
+from cad.io.datasets.listing import Entry, Listing, number_in
+from cad.io.datasets.meanings import read_meanings
+from cad.io.datasets.progress import Progress, tracked
+from cad.io.delimited import Row, Sheet, column_key, read_sheet
 from cad.io.images.spacing import given_spacing
+from cad.io.names import IMAGE_SUFFIXES
 from cad.marks import Box, Circle, Region
 
 NAME = "marks.csv"
 
-_BOX, _CIRCLE, _MASK = ("x0", "y0", "x1", "y1"), ("x", "y", "radius"), ("mask",)
-_COLUMNS = ("image", "patient", "spacing_mm", "label", *_BOX, *_CIRCLE, *_MASK)
-_NO_VALUE = ("na", "nan", "n/a", "null")  # how R, MATLAB and databases write an empty cell
+Record = Mapping[str, str]
+
+_NAMES = frozenset(f"marks{suffix}" for suffix in TABLE_SUFFIXES)
+_LABELS = {label.value: label for label in Label}
+_UNDERSTOOD = (Kind.CLUSTER, Kind.CALCIFICATION, Kind.NORMAL, Kind.OTHER)
+_NO_VALUE = ("na", "nan", "n/a", "#n/a", "null")  # how R, Excel and databases write an empty cell
 _MAYBE_THOUSANDS = re.compile(r"[1-9][0-9]?([.,])[0-9]{3}")
-# Carried along under these names, they would be silently without effect.
-_NEAR_MISSES = {
-    "patient_id": "patient",
-    "patientid": "patient",
-    "spacing": "spacing_mm",
-    "pixel_spacing": "spacing_mm",
-    "labels": "label",
-}
+_NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?")
+_REGIONS = "x0, y0, x1, y1, or x, y, width, height, or x, y, radius, or mask"
 
 
 def is_source(path: Path) -> bool:
-    """Tell whether this is the table."""
-    return path.name.lower() == NAME
+    """Tell whether this is the table, as text or as a workbook."""
+    return path.name.lower() in _NAMES
 
 
-def read(table: Path) -> Listing:
+def read(table: Path, progress: Progress | None = None) -> Listing:
     """List a table's rows."""
-    sheet = read_sheet(table, required=["image"])
-    keys = _checked_keys(sheet)
-    listing = Listing(NAME, table.parent)
-    for wrong, right in _NEAR_MISSES.items():
-        if wrong in keys and right not in keys:
-            listing.warnings.append(f"{table}: the column {wrong} is not used; name it {right}.")
+    sheet = read_sheet(table, required=[IMAGE_KEYS])
+    columns = columns_of(sheet)
     records = [_without_placeholders(record) for _, record in sheet.records()]
-    decimal_marks, undecided = _decimal_marks(records), []
-    for row, record in zip(sheet.rows, records, strict=True):
-        where = f"{table}, row {row.number}"
+    reader = _Reader(sheet, columns, records)
+    listing = Listing(NAME, table.parent, warnings=[f"{table}: {each}" for each in sheet.warnings])
+    for row, record in tracked(list(zip(sheet.rows, records, strict=True)), "Listing", progress):
         with listing.noting_problems():
-            if len(row.cells) > len(keys):
-                raise DatasetError(
-                    f"{where}: has {len(row.cells)} cells under a header of {len(keys)}. "
-                    f"Put quotation marks around any cell that holds {sheet.delimiter!r}."
-                )
-            _check_separators(record, decimal_marks, where)
-            listing.entries.append(_entry(record, table.parent, where))
-            if record.get("label") == "" and any(map(record.get, _BOX + _CIRCLE + _MASK)):
-                undecided.append(f"row {row.number}")
-    listing.warn(f"{table}: regions with no label are left unmarked", undecided)
+            listing.entries.append(reader.entry(row, record))
+    if not listing.problems and not any(entry.label for entry in listing.entries):
+        what = f"{table}: gives no label or region, and these columns are not understood"
+        listing.warn(f"{what} (name them label, or {_REGIONS})", columns.unknown)
+    for role, word in (("patient", "patient"), ("spacing_mm", "spacing")):
+        near = [key for key in columns.unknown if word in key and role not in columns.roles]
+        listing.warn(f"{table}: a column is used only if it is named {role}, so not", near)
     return listing
 
 
-def _checked_keys(sheet: Sheet) -> list[str]:
-    keys = [column_key(name) for name in sheet.header]
-    for key, count in Counter(keys).items():
-        if count > 1 and key in _COLUMNS:
-            raise DatasetError(f"{sheet.path}: has {count} columns named {key}. Keep one.")
-    return keys
-
-
-def _without_placeholders(record: Mapping[str, str]) -> dict[str, str]:
+def _without_placeholders(record: Record) -> dict[str, str]:
     return {key: "" if cell.lower() in _NO_VALUE else cell for key, cell in record.items()}
 
 
-def _decimal_marks(records: Iterable[Mapping[str, str]]) -> set[str]:
+class _Reader:
+    """Reads rows, knowing what the whole table shows."""
+
+    def __init__(self, sheet: Sheet, columns: Columns, records: Sequence[Record]) -> None:
+        self.sheet, self.columns, self.coordinates = sheet, columns, columns.coordinates
+        self.decimal_marks = _decimal_marks(r[key] for r in records for key in self.coordinates)
+        self.decimal_marks |= set() if sheet.delimiter else {"."}
+        names = {self.cell(record, "label") for record in records} - {""}
+        self.vocabulary = Vocabulary(names, read_meanings(sheet.path.parent))
+        label = columns.roles.get("label", "label")  # a `class` may be a pathology too
+        self.carried = [*columns.others, *[label] * (label != "label")]
+        self.unread_places = columns.unread_places
+
+    def cell(self, record: Record, role: str) -> str:
+        return record.get(self.columns.roles.get(role, ""), "")
+
+    def entry(self, row: Row, record: Record) -> Entry:
+        where = f"{self.sheet.path}, row {row.number}"
+        if len(row.cells) > len(self.sheet.header):
+            raise DatasetError(
+                f"{where}: has {len(row.cells)} cells under a header of {len(self.sheet.header)}. "
+                f"Name each column, and quote any cell that holds {self.sheet.delimiter or ','!r}."
+            )
+        self.check_separators(record, where)
+        meaning = self.meaning(record, where)
+        entry = Entry(
+            self.path(record, "image", where),
+            where,
+            meaning.label,
+            patient=self.cell(record, "patient"),
+            spacing_mm=self.spacing_mm(record, where),
+            extra={key: record[key] for key in self.carried if record[key]},
+            vocabulary=self.vocabulary,
+            doubts=(meaning.doubt,) if meaning.doubt else (),
+        )
+        return self.with_region(entry, record)
+
+    def has_region(self, record: Record) -> bool:
+        """Zeros stand for no region, as does a size alone, which may be the image's."""
+        rows = ([record[key] for key in place.keys] for place in self.columns.places)
+        return any(
+            cell.strip("0.,") for cells in rows for cell in (cells if all(cells) else cells[:2])
+        )
+
+    def unread(self, record: Record) -> list[str]:
+        """Return the columns that seem to give a row's region in a way that is not understood."""
+        numbers = {key: _NUMBER.findall(record[key]) for key in self.unread_places}
+        return (
+            [key for key in numbers if numbers[key]] if sum(map(len, numbers.values())) > 1 else []
+        )
+
+    def meaning(self, record: Record, where: str) -> Meaning:
+        name, column = self.cell(record, "label"), self.columns.roles.get("label")
+        is_placed = bool(self.has_region(record) or self.cell(record, "mask"))
+        if not name and column == "label":
+            doubt = "Regions with no label are left unmarked." if is_placed else ""
+            return Meaning(Label.UNMARKED, doubt)
+        if not name:
+            is_drawn = is_placed or self.unread(record)
+            return Meaning(Label.CLUSTER if is_drawn else None)
+        label = self.vocabulary.stated(name) or _LABELS.get(column_key(name))
+        if label or kind_of(name) in _UNDERSTOOD:
+            meaning = Meaning(label) if label else self.vocabulary.meaning(name)
+            return _for_a_row(meaning, is_placed or bool(self.unread(record)), name)
+        if column == "label":
+            raise DatasetError(
+                f"{where}, column label: {name!r} is no label. Use cluster, clear, normal, "
+                f"positive or unmarked, or say what it means in {MEANINGS_FILE}."
+            )
+        label, result = (
+            (Label.CLUSTER, "its regions are taken as clusters")
+            if is_placed or self.unread(record)
+            else (Label.UNMARKED, "its images stay unmarked")
+        )
+        doubt = f"The {column} {name!r} does not say whether it is a cluster, so {result}."
+        return Meaning(label, f"{doubt} Say what it means in {MEANINGS_FILE}.")
+
+    def with_region(self, entry: Entry, record: Record) -> Entry:
+        where = entry.where
+        if entry.label is Label.NORMAL and self.has_region(record):
+            raise DatasetError(
+                f"{where}, column {self.columns.roles['label']}: normal is said of a whole image, "
+                "but the row has a region. Label it clear, or empty the region."
+            )
+        if entry.label not in (Label.CLUSTER, Label.CALCIFICATION, Label.CLEAR):
+            return entry
+        label = Label.CLEAR if entry.label is Label.CLEAR else Label.CLUSTER
+        if self.cell(record, "mask"):
+            is_labelled = self.columns.roles.get("label") == "label"
+            mask = MaskFile(self.path(record, "mask", where), empty_is_normal=not is_labelled)
+            return replace(entry, label=label, region=mask)
+        place = self.place(record, where)
+        numbers = [number_in(record, key, where) for key in place.keys]
+        if place.geometry is not Geometry.POINT:
+            return replace(entry, label=label, region=_region(place, numbers, where))
+        if label is Label.CLEAR or max(numbers) <= 1:
+            raise DatasetError(f"{where}: has only a point. Give {_REGIONS}, in pixels.")
+        point = shape_of(Form.POINT, numbers, entry.label.value)
+        return replace(entry, region=Drawing([point]), vocabulary=Vocabulary())
+
+    def place(self, record: Record, where: str) -> Place:
+        """Return the first region that a row fills, or else the one that it comes nearest to."""
+        begun = [place for place in self.columns.places if any(map(record.get, place.keys))]
+        if begun:
+            return max(begun, key=lambda at: sum(bool(record[k]) for k in at.keys) / len(at.keys))
+        if unread := self.unread(record):
+            raise DatasetError(
+                f"{where}: the region in {', '.join(unread)} is not understood. "
+                f"Give it in columns named {_REGIONS}."
+            )
+        raise DatasetError(f"{where}: has no region. Fill in {_REGIONS}; or label it positive.")
+
+    def check_separators(self, record: Record, where: str) -> None:
+        for column in self.coordinates:
+            found = _MAYBE_THOUSANDS.fullmatch(record[column])
+            if found and found[1] not in self.decimal_marks:
+                raise DatasetError(
+                    f"{where}, column {column}: {found[0]} could be a fraction or thousands. "
+                    f"Write {found[0].replace(found[1], '')}, or {found[0]}0 for the fraction."
+                )
+
+    def spacing_mm(self, record: Record, where: str) -> float | None:
+        if not self.cell(record, "spacing_mm"):
+            return None
+        column = self.columns.roles["spacing_mm"]
+        spacing_mm = number_in(record, column, where)
+        try:
+            given_spacing(spacing_mm)
+        except SettingsError as error:
+            raise DatasetError(f"{where}, column {column}: {error}") from None
+        return spacing_mm
+
+    def path(self, record: Record, role: str, where: str) -> Path:
+        cell, folder = self.cell(record, role).replace("\\", "/"), self.sheet.path.parent
+        if not cell:
+            raise DatasetError(
+                f"{where}, column {self.columns.roles[role]}: is empty. Give the file's path."
+            )
+        # A file copied from macOS may have its accents coded in the other way than the table does.
+        forms = (cell, unicodedata.normalize("NFC", cell), unicodedata.normalize("NFD", cell))
+        paths = (
+            folder / f"{below}{form}{suffix}"
+            for suffix in ("", *sorted(IMAGE_SUFFIXES))  # other tools list an image by its stem
+            for below in ("", f"{role}s/")
+            for form in dict.fromkeys(forms)
+        )
+        return next(filter(os.path.isfile, paths), None) or folder / cell
+
+
+def _for_a_row(meaning: Meaning, is_placed: bool, name: str) -> Meaning:
+    """With a region, what is positive is a cluster; with none, a calcification is positive."""
+    is_ours = name.lower() == Label.CLUSTER.value  # which promises a region
+    if meaning.label is Label.POSITIVE and is_placed:
+        return Meaning(Label.CLUSTER)
+    if meaning.label in (Label.CLUSTER, Label.CALCIFICATION) and not (is_placed or is_ours):
+        return Meaning(Label.POSITIVE, "Calcifications with no region make their image positive.")
+    return meaning
+
+
+def _decimal_marks(cells: Iterable[str]) -> set[str]:
     """Return the signs that some coordinate proves to be decimal, as in 12.5 or 812,125."""
-    cells = (record.get(column, "") for record in records for column in _BOX + _CIRCLE)
     sure = (cell for cell in cells if not _MAYBE_THOUSANDS.fullmatch(cell))
     return {mark for cell in sure for mark in ".," if mark in cell}
 
 
-def _check_separators(record: Mapping[str, str], decimal_marks: set[str], where: str) -> None:
-    for column in _BOX + _CIRCLE:
-        found = _MAYBE_THOUSANDS.fullmatch(record.get(column, ""))
-        if found and found[1] not in decimal_marks:
-            raise DatasetError(
-                f"{where}, column {column}: {found[0]} could be a fraction or thousands. "
-                f"Write {found[0].replace(found[1], '')}, or {found[0]}0 for the fraction."
-            )
-
-
-def _entry(record: Mapping[str, str], folder: Path, where: str) -> Entry:
-    label = _label(record, where)
-    is_region = label in (Label.CLUSTER, Label.CLEAR)
-    region = _region(record, folder, where) if is_region else None
-    if label is Label.POSITIVE and any(
-        record.get(key, "").strip("0.,") for key in _BOX + _CIRCLE + _MASK
-    ):
-        label, region = (
-            Label.CLUSTER,
-            _region(record, folder, where),
-        )  # its place is known after all
-    if label is Label.NORMAL and any(record.get(key, "").strip("0.,") for key in _BOX + _CIRCLE):
-        raise DatasetError(
-            f"{where}, column label: normal is said of a whole image, but the row has a region. "
-            "Label it clear, or empty the region."
-        )
-    return Entry(
-        _path(record, "image", folder, where),
-        where,
-        label,
-        region,
-        patient=record.get("patient", ""),
-        spacing_mm=_spacing_mm(record, where),
-        extra={key: cell for key, cell in record.items() if cell and key not in _COLUMNS},
-    )
-
-
-def _label(record: Mapping[str, str], where: str) -> Label | None:
-    if "label" not in record:
-        return Label.CLUSTER if any(map(record.get, _BOX + _CIRCLE + _MASK)) else None
-    try:
-        return Label(record["label"].lower() or Label.UNMARKED)
-    except ValueError:
-        raise DatasetError(
-            f"{where}, column label: {record['label']!r} is no label. "
-            "Use cluster, clear, normal, positive or unmarked."
-        ) from None
-
-
-def _region(record: Mapping[str, str], folder: Path, where: str) -> Region | MaskFile:
-    if record.get("mask"):
-        return MaskFile(_path(record, "mask", folder, where), empty_is_normal="label" not in record)
-    if any(map(record.get, _BOX)):
-        box = Box(*(number_in(record, column, where) for column in _BOX))
-        for near, far in (("x0", "x1"), ("y0", "y1")):
-            if getattr(box, far) <= getattr(box, near):
+def _region(place: Place, numbers: Sequence[float], where: str) -> Region:
+    x, y, *rest = numbers
+    if place.geometry is Geometry.CORNERS:
+        for near, far in ((0, 2), (1, 3)):
+            if numbers[far] <= numbers[near]:
                 raise DatasetError(
-                    f"{where}, column {far}: {record[far]} is not past {near}, {record[near]}. "
+                    f"{where}, column {place.keys[far]}: {numbers[far]:g} is not past "
+                    f"{place.keys[near]}, {numbers[near]:g}. "
                     "Give the far corner, not a width or height."
                 )
-        return box
-    if any(map(record.get, _CIRCLE)):
-        circle = Circle(*(number_in(record, column, where) for column in _CIRCLE))
-        if circle.radius <= 0:
-            raise DatasetError(f"{where}, column radius: must be above 0. Give it in pixels.")
-        return circle
-    raise DatasetError(f"{where}: has no region. Fill in x0, y0, x1, y1, or x, y, radius, or mask.")
-
-
-def _spacing_mm(record: Mapping[str, str], where: str) -> float | None:
-    if not record.get("spacing_mm"):
-        return None
-    spacing_mm = number_in(record, "spacing_mm", where)
-    try:
-        given_spacing(spacing_mm)
-    except SettingsError as error:
-        raise DatasetError(f"{where}, column spacing_mm: {error}") from None
-    return spacing_mm
-
-
-def _path(record: Mapping[str, str], column: str, folder: Path, where: str) -> Path:
-    cell = record[column].replace("\\", "/")
-    if not cell:
-        raise DatasetError(f"{where}, column {column}: is empty. Give the file's path.")
-    # A file copied from macOS may have its accents coded in the other way than the table does.
-    spellings = (cell, unicodedata.normalize("NFC", cell), unicodedata.normalize("NFD", cell))
-    paths = [folder / spelling for spelling in spellings]
-    return next(filter(os.path.exists, paths), paths[0])
+        return Box(*numbers)
+    for key, number in zip(place.keys[2:], rest, strict=True):
+        if number <= 0:
+            raise DatasetError(f"{where}, column {key}: must be above 0. Give it in pixels.")
+    if place.geometry in (Geometry.CIRCLE, Geometry.DIAMETER):
+        return Circle(x, y, rest[0] / (2 if place.geometry is Geometry.DIAMETER else 1))
+    width, height = rest
+    if place.geometry is Geometry.CENTRE_AND_SIZE:
+        x, y = x - width / 2, y - height / 2
+    return Box(x, y, x + width, y + height)

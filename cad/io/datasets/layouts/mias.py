@@ -5,8 +5,10 @@ from collections import defaultdict
 from pathlib import Path
 
 from cad.errors import DatasetError
+from cad.io.annotations.labels import Label
 from cad.io.datasets.folders import images_below
-from cad.io.datasets.listing import Entry, Label, Listing, number_in
+from cad.io.datasets.listing import Entry, Listing, number_in
+from cad.io.datasets.progress import Progress, tracked
 from cad.io.delimited import read_text
 from cad.marks import Circle
 
@@ -29,11 +31,11 @@ def is_source(path: Path) -> bool:
         return False
 
 
-def read(table: Path) -> Listing:
+def read(table: Path, progress: Progress | None = None) -> Listing:
     """List the films that are there. Films 2k - 1 and 2k are one woman's."""
     listing = Listing(NAME, table.parent)
     films = defaultdict(list)
-    for path in images_below(table.parent):
+    for path in tracked(images_below(table.parent), "Listing", progress):
         films[path.stem.lower()].append(path)
     absent, diffuse = [], []
     records = _records(table)

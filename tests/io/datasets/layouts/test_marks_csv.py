@@ -1,6 +1,8 @@
+import re
 from contextlib import suppress
 
 import numpy as np
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -78,7 +80,7 @@ def test_a_region_with_an_empty_label_is_neither_cluster_nor_clear(read):
 
     (case,) = dataset.cases
     assert (len(case.clusters), case.clear, case.complete) == (1, (), False)
-    assert "no label are left unmarked: row 3" in dataset.warnings[0]
+    assert re.search("no label are left unmarked.*row 3", dataset.warnings[0])
 
 
 def test_three_decimals_are_a_fraction_where_another_coordinate_shows_it(read):
@@ -109,7 +111,7 @@ def test_the_exam_side_and_view_are_read_as_people_write_them(columns, cells, re
 
 
 def test_a_side_that_is_not_understood_is_pointed_out(read):
-    dataset = read("image,patient,laterality\nscans/a.png,1,both\n")
+    dataset = read("image,patient,label,laterality\nscans/a.png,1,normal,both\n")
 
     assert dataset.warnings == (
         "The laterality 'both' is not used; write L or R. In: scans/a.png.",
@@ -129,7 +131,70 @@ def test_a_row_given_twice_is_one_mark(read):
 
 
 def test_a_column_that_nearly_has_our_name_is_pointed_out(read):
-    assert "name it patient" in read("image,Patient ID\nscans/a.png,1\n").warnings[0]
+    dataset = read("image,label,Patient code\nscans/a.png,normal,1\n")
+
+    assert dataset.warnings[0].endswith("only if it is named patient, so not: patient_code.")
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells"),
+    [
+        ("xmin,ymin,xmax,ymax", "10,20,30,60"),
+        ("width,height,X Min,Y Min,X Max,Y Max", "70,96,10,20,30,60"),
+        ("x1,y1,x2,y2", "10,20,30,60"),
+        ("left,top,right,bottom", "10,20,30,60"),
+        ("x,y,width,height", "10,20,20,40"),
+        ("bbox_x,bbox_y,bbox_w,bbox_h", "10,20,20,40"),
+        ("x_center,y_center,w,h", "20,40,20,40"),
+        ("x,y,radius,width,height", "10,20,,20,40"),
+    ],
+)
+def test_columns_are_known_by_their_usual_other_names(columns, cells, read):
+    dataset = read(f"FileName,Patient ID,class,{columns}\nscans/a,007,Microcalcification,{cells}")
+
+    (case,) = dataset.cases
+    assert (case.name, case.patient, dataset.warnings) == ("scans/a.png", "007", ())
+    assert [mark.region for mark in case.clusters] == [Box(10, 20, 30, 60)]
+
+
+def test_a_class_of_another_lesion_is_no_cluster_and_a_pathology_is_still_one(read):
+    rows = "scans/a.png,calc,1,2,3\nscans/c.png,mass,1,2,3\nscans/d.png,benign,1,2,3"
+
+    dataset = read("image,class,x,y,r\n" + rows)
+
+    assert [len(case.clusters) for case in dataset.cases] == [1, 0, 1]
+    assert dataset.cases[2].clusters[0].extra == {"class": "benign"}
+    assert ["'mass'" in dataset.warnings[0], "'benign'" in dataset.warnings[1]] == [True, True]
+
+
+def test_points_in_a_table_are_grouped(read):
+    (case,) = read("image,spacing_mm,x,y\nscans/a.png,0.1,10,20\nscans/a.png,,30,40").cases
+
+    assert [mark.region for mark in case.clusters] == [Box(5, 15, 36, 46)]
+
+
+@pytest.mark.parametrize("region", ['bbox\nscans/a.png,"[1, 2, 3, 4]"', "row,col\nscans/a.png,4,5"])
+def test_a_region_in_unknown_columns_is_a_problem(region, read):
+    with pytest.raises(DatasetError, match=r"row 2: the region in (bbox|row, col) is not underst"):
+        read(f"image,{region}")
+
+
+def test_a_table_of_which_nothing_is_understood_names_its_columns(read):
+    warnings = read("image,patient,age,befund\nscans/a.png,1,60,Kalk").warnings
+
+    assert re.search(r"are not understood .*: befund\.$", warnings[0])
+
+
+def test_a_workbook_in_a_folder_is_its_table(tmp_path):
+    save_raster(tmp_path / "a.png")
+    book = openpyxl.Workbook()
+    for row in (["Image", "Patient", "x0", "y0", "x1", "y1"], ["a.png", 7, 1.125, 2, 30, 40]):
+        book.active.append(row)
+    book.save(tmp_path / "Marks.xlsx")
+
+    (case,) = read_dataset(tmp_path).cases
+
+    assert (case.patient, case.clusters[0].region) == ("7", Box(1.125, 2, 30, 40))
 
 
 @pytest.mark.parametrize(
@@ -141,15 +206,20 @@ def test_a_column_that_nearly_has_our_name_is_pointed_out(read):
         ("scans/a.png,1,,cluster,,,,,1,2,0", "row 2, column radius"),
         ('scans/a.png,1,0.1,cluster,1,"1,203",3,"1,291"', "row 2, column y0: .* Write 1203"),
         ("scans/a.png,1,0.1,cluster,1,1.203,3,1.291", "row 2, column y0: .* or thousands"),
+        (
+            "scans/a.png,1,,cluster,0.2,0.7,0.27,0.76",
+            "row 2: the box is under a pixel wide.*pixels",
+        ),
+        ("scans/a.png,1,,cluster,,,,,0.2,0.7,0.05", "row 2: the circle is under a pixel wide"),
         ("scans/a.png,1,,cluster", "row 2: has no region"),
-        ("scans/a.png,1,,calc,1,2,3,4", "row 2, column label: 'calc' is no label"),
+        ("scans/a.png,1,,maybe,1,2,3,4", "row 2, column label: 'maybe' is no label"),
         ("scans/a.png,1,,normal,1,2,3,4", "row 2, column label: .*clear"),
         ("scans/a.png,1,70,normal", "row 2, column spacing_mm: .*millimetres"),
         (",1,,normal", "row 2, column image: is empty"),
         ("scans/a.png,1,0,2,normal,,,,,,,,,benign", "row 2: has 14 cells under a header of 13"),
         ("scans/gone.png,1,,normal", r"row 2: .*gone\.png: does not exist"),
-        ("scans/a.png,1,,cluster,,,,,80,40,3", r"row 2: the mark at \(80, 40\) .* 70 x 96"),
-        ("scans/a.png,1,,cluster,,,,,8,4,1e99", "row 2: the mark at"),
+        ("scans/a.png,1,,cluster,,,,,80,40,3", r"row 2: the annotation at \(80, 40\) .* 70 x 96"),
+        ("scans/a.png,1,,cluster,,,,,8,4,1e99", "row 2: the annotation at"),
         ("scans/a.png,1,,cluster,,,,,,,,blank.png", "row 2: the mask .* is blank"),
         ("scans/a.png,1,,normal\nscans/a.png,1,,positive", "row 2: calls .* normal, but"),
         ("scans/a.png,1,,normal\nscans/a.png,2,,normal", "row 3, column patient: .* two patients"),

@@ -120,7 +120,7 @@ def test_an_inbreast_outline_file_cut_short_is_an_error_not_a_normal_image(tmp_p
     xml = inbreast(tmp_path)
     xml.write_bytes(xml.read_bytes()[:400])
 
-    with pytest.raises(DatasetError, match=r"1\.xml: is not an OsiriX list"):
+    with pytest.raises(DatasetError, match=r"1\.xml: cannot be read as Horos or OsiriX"):
         read_dataset(tmp_path)
 
 
@@ -207,9 +207,58 @@ def test_vindr_marks_suspicious_calcifications_alone_and_groups_by_study(tmp_pat
     dataset = read_dataset(tmp_path)
 
     assert [mark.region for mark in dataset.cases[0].clusters] == [Box(-1.5, 20.25, 30.5, 40.75)]
-    assert [case.is_normal for case in dataset.cases] == [False, True, True, False]
+    assert [case.is_normal for case in dataset.cases] == [False, False, True, False]
     assert [case.patient for case in dataset.cases] == ["s1", "s1", "s2", "s2"]
     assert "left out: e" in dataset.warnings[0]
+
+
+def test_vindr_leaves_the_other_view_of_a_calcified_breast_unmarked(tmp_path):
+    for name in "abc":
+        save_dicom(tmp_path / f"images/s1/{name}.dicom")
+    (tmp_path / "finding_annotations.csv").write_text(
+        "study_id,image_id,laterality,view_position,finding_categories,xmin,ymin,xmax,ymax\n"
+        "s1,a,L,CC,['Suspicious Calcification'],1,2,30,40\n"
+        "s1,b,L,MLO,['No Finding'],,,,\n"
+        "s1,c,R,MLO,\"['Skin Thickening', 'Suspicious Lymph Node']\",1,2,3,4\n"
+    )
+    (tmp_path / "metadata.csv").write_text("SOP Instance UID,Patient's Age\nb,053Y\n")
+
+    _, other_view, other_breast = read_dataset(tmp_path).cases
+
+    assert (other_view.complete, other_breast.is_normal) == (False, True)
+    assert (other_view.exam, other_view.laterality, other_view.view) == ("s1", "L", "MLO")
+    assert other_view.extra["age"] == "53"
+
+
+@pytest.mark.parametrize("named", ["", "csv", "csv/calc_case_description_test_set.csv"])
+def test_cbis_ddsm_is_read_as_kaggle_serves_it(named, tmp_path):
+    for name, pixels in (("1.2/1-1", PICTURE_8), ("1.4/1-2", PICTURE_8[20:68, 10:45])):
+        save_raster(tmp_path / f"jpeg/{name}.jpg", pixels)
+    save_raster(tmp_path / "jpeg/1.4/2-3.jpg", CBIS_MASK, quality=95)
+    (tmp_path / "csv").mkdir()
+    (tmp_path / "csv/calc_case_description_test_set.csv").write_text(
+        "patient_id,left or right breast,image view,image file path,cropped image file path,"
+        "ROI mask file path\nP_1,LEFT,CC,film/1.1/1.2/0.dcm,roi/1.3/1.4/1.dcm,roi/1.3/1.4/0.dcm"
+    )
+
+    (case,) = read_dataset(tmp_path / named).cases
+
+    assert [mark.region.bounds for mark in case.clusters] == [(10, 20, 30, 40)]
+    assert (case.name, case.exam, case.laterality, case.view) == (
+        "jpeg/1.2/1-1.jpg",
+        "P_1",
+        "L",
+        "CC",
+    )
+
+
+def test_inbreast_takes_density_and_exam_from_its_table(tmp_path):
+    inbreast(tmp_path)
+    (tmp_path / "INbreast.csv").write_text("Acquisition date;File Name;ACR\n201001;1;4\n")
+
+    case = read_dataset(tmp_path).cases[0]
+
+    assert (case.exam, case.extra["density"]) == ("201001", "4")
 
 
 @pytest.mark.parametrize("layout", [mias, inbreast, cbis, vindr])

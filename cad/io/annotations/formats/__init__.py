@@ -1,0 +1,58 @@
+"""One module for each tool's annotation files. ``volumes`` holds masks, and is read as such."""
+
+import re
+from pathlib import Path
+from typing import Protocol
+
+from cad.errors import CadError, DatasetError
+from cad.io.annotations.formats import coco, imagej, labelme, osirix, slicer, voc, yolo
+from cad.io.annotations.shapes import Drawing
+
+_START_BYTES = 1 << 16
+
+
+class Format(Protocol):
+    """A module that reads one tool's files.
+
+    Attributes:
+        NAME: The tool, for people to read.
+        SUFFIXES: How the files' names end, in lower case.
+        SIGN: Found in the start of such a file, once NUL bytes are taken out for UTF-16's sake.
+    """
+
+    NAME: str
+    SUFFIXES: tuple[str, ...]
+    SIGN: re.Pattern[bytes]
+
+    def read(self, path: Path, /) -> list[Drawing]:
+        """Return a drawing for each image that the file speaks of."""
+
+
+FORMATS: tuple[Format, ...] = (slicer, labelme, coco, osirix, voc, imagej, yolo)
+
+
+def format_of(path: Path) -> Format | None:
+    """Return the format of a file, if its name and its start agree on one."""
+    named = [each for each in FORMATS if path.name.lower().endswith(each.SUFFIXES)]
+    try:
+        if not named or not path.is_file():
+            return None
+        with path.open("rb") as file:
+            start = file.read(_START_BYTES).replace(b"\0", b"")
+    except OSError:
+        return None
+    return next((each for each in named if each.SIGN.search(start)), None)
+
+
+def read_drawings(path: Path, tool: Format) -> list[Drawing]:
+    """Read a file, and turn whatever a parser raises into one line that names it."""
+    try:
+        return tool.read(path)
+    except CadError:
+        raise
+    except Exception as error:  # each parser has its own errors, and none lists them
+        cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)[:200]
+        raise DatasetError(
+            f"{path}: cannot be read as {tool.NAME} annotations ({cause or type(error).__name__}). "
+            "Export or copy it again."
+        ) from error

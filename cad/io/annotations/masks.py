@@ -1,0 +1,175 @@
+"""From a picture of annotations to its connected parts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from cad.errors import DatasetError
+from cad.io.annotations.formats import volumes
+from cad.io.annotations.regions import MAX_PARTS
+from cad.io.images import read_header, read_mask
+from cad.io.images.header import MAX_PIXELS
+from cad.marks import Mask
+
+_MOST_LEVELS = 32  # a mask with more that reaches white has blurred edges, not labels
+_WHITE = 200  # and up; the labels of a segmentation are small numbers
+_FLOOR = 1 / 8  # of white: above the ripples of JPEG
+_RIPPLE_PX = 16  # JPEG's ripples stay within a block of the edge that causes them
+_MOST_SHADED = 0.1  # of a whole picture with many levels; more is a mammogram or a heat map
+_MOST_GREY = 0.1  # of a blurred mask's inside, before it is said to have several levels
+
+
+@dataclass(frozen=True)
+class MaskFile:
+    """A picture whose bright regions are annotations.
+
+    Attributes:
+        path: Where it is.
+        empty_is_normal: Whether a blank one says that the image has no cluster.
+        one_mark: Whether all its parts are one annotation.
+        stretch: Whether one of another size than its image is scaled to fit.
+        name: What its file or folder says that it shows.
+    """
+
+    path: Path
+    empty_is_normal: bool = False
+    one_mark: bool = False
+    stretch: bool = False
+    name: str = ""
+
+
+class Layer(NamedTuple):
+    """The parts of one level of a mask: ``level 2``, say, with its name if the file has one."""
+
+    level: str
+    name: str
+    parts: list[Mask]
+
+
+def mask_layers(mask: MaskFile, size: tuple[int, int]) -> list[Layer]:
+    """Return each level that is not background, for an image of ``size`` (width, height)."""
+    layers = []
+    for level, name, marked in _levels(mask, size):
+        if marked.shape[::-1] != size:
+            marked = np.asarray(cv2.resize(marked, size, interpolation=cv2.INTER_NEAREST_EXACT))
+        layers.append(Layer(level, name, _parts(mask, marked)))
+    return layers
+
+
+_Level = tuple[str, str, NDArray[np.uint8]]
+
+
+def _levels(mask: MaskFile, size: tuple[int, int]) -> Iterator[_Level]:
+    if mask.path.name.lower().endswith(volumes.SUFFIXES):
+        for plane, names in volumes.read(mask.path, size):
+            for level, value, marked in _split(mask, plane, lossy=False):
+                yield level, names.get(value, ""), marked
+        return
+    header = read_header(mask.path)
+    if (header.width, header.height) != size and not mask.stretch:
+        raise DatasetError(
+            f"{mask.path}: is {header.width} x {header.height} pixels, but its image is "
+            f"{size[0]} x {size[1]}. Save the mask at the image's size."
+        )
+    lossy = mask.one_mark or header.format.startswith("JPEG")
+    yield from ((level, "", at) for level, _, at in _split(mask, read_mask(mask.path), lossy=lossy))
+
+
+def _split(
+    mask: MaskFile, picture: NDArray[Any], *, lossy: bool
+) -> Iterator[tuple[str, float, NDArray[np.uint8]]]:
+    """Yield each level's title, its value and its pixels."""
+    grey, colours = _flattened(picture)
+    top, least = float(grey.max()), float(grey.min())
+    drawn = grey > (least if least <= top * _FLOOR else 0)
+    codes = grey if colours is None else colours
+    values = np.unique(codes[drawn]).tolist()
+    if len(values) > _MOST_LEVELS and _greyness(grey, top) > _MOST_SHADED:
+        raise DatasetError(
+            f"{mask.path}: is a picture in shades of grey, not a mask. "
+            "Draw white on black, or move it out of the data set."
+        )
+    is_blurred = lossy or len(values) > _MOST_LEVELS
+    if len(values) > 1 and is_blurred and (top >= _WHITE or grey.dtype.kind == "f"):
+        yield from _split_blurred(grey, top, whole=mask.one_mark)
+        return
+    if len(values) > (1 if mask.one_mark else _MOST_LEVELS):  # a number for each calcification
+        yield f"levels {values[0]:g} to {values[-1]:g}", 0, drawn.view(np.uint8)
+        return
+    if top >= _WHITE and len(values) > 1 and _are_edges(drawn, grey == top, codes):
+        yield "white", top, drawn.view(np.uint8)
+        return
+    for value in values:
+        title = f"level {value:g}" if colours is None else f"colour #{value:06x}"
+        yield title, value, (drawn & (codes == value)).view(np.uint8)
+
+
+def _greyness(grey: NDArray[Any], top: float) -> float:
+    return float(np.mean((grey > top * _FLOOR) & (grey < top * (1 - 2 * _FLOOR))))
+
+
+def _are_edges(drawn: NDArray[np.bool_], white: NDArray[np.bool_], codes: NDArray[Any]) -> bool:
+    """Tell whether all other levels only smooth the edge of one."""
+    near = cv2.dilate(white.view(np.uint8), np.ones((5, 5), np.uint8))
+    return bool(near[drawn].all() and np.ptp(codes[white]) == 0)
+
+
+def _split_blurred(
+    grey: NDArray[Any], top: float, *, whole: bool
+) -> Iterator[tuple[str, float, NDArray[np.uint8]]]:
+    """Take all that is bright as one level. Grey areas that are no edge are a second."""
+    marked = (grey > top * _FLOOR).view(np.uint8)
+    if whole:
+        yield "white", top, marked
+        return
+    near = cv2.dilate(marked, np.ones((2 * _RIPPLE_PX + 1,) * 2, np.uint8))
+    faint = (grey > float(grey.min()) + top * _FLOOR**2) & (near == 0)
+    inside = grey[cv2.erode(marked, np.ones((5, 5), np.uint8)) > 0]
+    is_shaded = inside.size and _greyness(inside, top) > _MOST_GREY
+    yield "white", top, marked
+    if is_shaded or faint.any():
+        yield "grey", 0, faint.view(np.uint8)
+
+
+def _flattened(picture: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any] | None]:
+    """Return how strongly each pixel is drawn, and its colour as one number if any has colour."""
+    if picture.ndim == 2:
+        return np.nan_to_num(picture.view(np.uint8) if picture.dtype == bool else picture), None
+    has_alpha = picture.shape[2] in (2, 4)
+    shades = picture[..., : picture.shape[2] - has_alpha]
+    is_layer = has_alpha and not picture[..., -1].all()
+    grey = picture[..., -1] if is_layer else shades.max(axis=2)
+    if shades.dtype != np.uint8 or shades.shape[2] != 3 or not np.ptp(shades, axis=2).any():
+        return grey, None
+    red, green, blue = np.moveaxis(shades, 2, 0)
+    return grey, red.astype(np.uint32) << 16 | green.astype(np.uint32) << 8 | blue
+
+
+def _parts(mask: MaskFile, marked: NDArray[np.uint8]) -> list[Mask]:
+    x0, y0, width, height = cv2.boundingRect(marked)
+    if not width:
+        return []
+    is_everywhere = (height, width) == marked.shape
+    marked = marked[y0 : y0 + height, x0 : x0 + width]
+    if mask.one_mark:
+        return [Mask(x0, y0, marked.astype(bool))]
+    if is_everywhere and marked.mean() > 0.5:
+        raise DatasetError(f"{mask.path}: covers most of its image. Draw white on black.")
+    count, labels = cv2.connectedComponents(marked)
+    if count - 1 > MAX_PARTS:
+        raise DatasetError(
+            f"{mask.path}: has {count - 1:,} parts, over the limit of {MAX_PARTS:,}. "
+            "Draw white on black, and save without loss."
+        )
+    _, labels, boxes, _ = cv2.connectedComponentsWithStats(marked, ltype=cv2.CV_16U)
+    if boxes[1:, 2:4].prod(axis=1, dtype=np.int64).sum() > MAX_PIXELS:
+        raise DatasetError(f"{mask.path}: has parts nested in one another. Fill them in.")
+    return [
+        Mask(x0 + x, y0 + y, labels[y : y + rows, x : x + columns] == label)
+        for label, (x, y, columns, rows, _) in enumerate(boxes[1:].tolist(), start=1)
+    ]

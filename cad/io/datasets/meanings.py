@@ -1,0 +1,24 @@
+"""``meanings.csv``: the user's word on what the names in their annotations mean."""
+
+import os
+from pathlib import Path
+
+from cad.errors import DatasetError
+from cad.io.annotations.labels import MEANINGS_FILE, Label
+from cad.io.delimited import column_key, read_sheet
+
+
+def read_meanings(folder: Path) -> dict[str, Label]:
+    """Return the label of each name, by its ``column_key``. The file is optional."""
+    path, labels = folder / MEANINGS_FILE, {label.value: label for label in Label}
+    if not os.path.isfile(path):  # noqa: PTH113 - never raises
+        return {}
+    meanings = {}
+    for number, record in read_sheet(path, required=["name", "label"]).records():
+        if record["label"].lower() not in labels:
+            raise DatasetError(
+                f"{path}, row {number}, column label: {record['label']!r} is no label. "
+                f"Use one of {', '.join(labels)}."
+            )
+        meanings[column_key(record["name"])] = labels[record["label"].lower()]
+    return meanings

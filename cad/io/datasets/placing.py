@@ -1,0 +1,192 @@
+"""From what was drawn to clusters, once the image's size and spacing are known."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cad.errors import DatasetError
+from cad.io.annotations.labels import MEANINGS_FILE, Kind, Label, Meaning, kind_of
+from cad.io.annotations.masks import Layer, MaskFile, mask_layers
+from cad.io.annotations.regions import (
+    LEAST_CALCIFICATIONS,
+    LINK_MM,
+    MAX_PARTS,
+    SPECK_MM,
+    box_around,
+    group_specks,
+    length_px,
+)
+from cad.io.annotations.shapes import Drawing, Form, Shape, Target, region_of
+from cad.io.datasets.listing import Entry
+from cad.io.images.header import MAX_PIXELS
+from cad.marks import Box, Circle, Region
+
+POINT_RADIUS_MM = 5.0  # of the cluster that a lone point stands for: most are about 1 cm across
+
+_OF_A_REGION = {Label.NORMAL: Label.CLEAR, Label.POSITIVE: Label.CLUSTER}
+_OF_THE_IMAGE = {Label.CLUSTER: Label.POSITIVE, Label.CALCIFICATION: Label.POSITIVE}
+_PLACED = (Label.CLUSTER, Label.CALCIFICATION, Label.CLEAR)
+_FILLED = (Form.POLYGON, Form.OVAL)
+
+
+def placed(entry: Entry, target: Target) -> list[Entry]:
+    """Check an entry against its image, and replace a mask or a drawing by its regions."""
+    size = target.width, target.height
+    if entry.size and entry.size != size:
+        raise DatasetError(
+            f"{entry.where}: was drawn on an image of {entry.size[0]} x {entry.size[1]} pixels, "
+            f"but {target.name} is {size[0]} x {size[1]}. Use the image at the size it was read at."
+        )
+    if isinstance(entry.region, MaskFile):
+        return list(_of_mask(entry, entry.region, target))
+    if isinstance(entry.region, Drawing):
+        return list(_of_drawing(entry, entry.region, target))
+    if entry.region is not None:
+        _check_inside(entry.region.bounds, entry.where, target)
+        _check_size(entry.region, entry.where)
+    return [entry]
+
+
+def grouped(entries: Sequence[Entry], spacing_mm: float) -> list[Entry]:
+    """Replace an image's points and single calcifications by the clusters that they form."""
+    kept = [entry for entry in entries if not entry.is_speck]
+    outlines = [e.region for e in kept if e.label is Label.CLUSTER and isinstance(e.region, Region)]
+    specks = [
+        (entry, entry.region)
+        for entry in entries
+        if entry.is_speck and isinstance(entry.region, Region)
+        if not any(outline.contains(*entry.region.centre) for outline in outlines)
+    ]
+    scattered = []
+    for group in group_specks([region for _, region in specks], spacing_mm):
+        members = [specks[index] for index in group]
+        first, region = members[0]
+        if len(group) < LEAST_CALCIFICATIONS and all(
+            entry.label is Label.CALCIFICATION for entry, _ in members
+        ):
+            scattered.append(first)
+        elif len(group) > 1:
+            box = box_around((each for _, each in members), spacing_mm)
+            kept.append(replace(first, label=Label.CLUSTER, region=box))
+        elif isinstance(region, Box) and length_px(region) <= 1:
+            disc = Circle(*region.centre, POINT_RADIUS_MM / spacing_mm)
+            doubt = f"A lone point is taken as a cluster {2 * POINT_RADIUS_MM:g} mm across."
+            kept.append(replace(first, region=disc, doubts=(*first.doubts, doubt)))
+        else:
+            kept.append(first)
+    if scattered and not any(entry.label is Label.CLUSTER for entry in kept):
+        doubt = (
+            f"Fewer than {LEAST_CALCIFICATIONS} calcifications within {LINK_MM:g} mm of each other "
+            "are no cluster, so the image stays unmarked."
+        )
+        kept.append(replace(scattered[0], label=Label.UNMARKED, region=None, doubts=(doubt,)))
+    return kept
+
+
+def _said(entry: Entry, meaning: Meaning, region: Region | None = None) -> Entry:
+    doubts = (*entry.doubts, meaning.doubt) if meaning.doubt else entry.doubts
+    label = _OF_A_REGION.get(meaning.label, meaning.label) if meaning.label and region else None
+    if label not in _PLACED:
+        return replace(entry, label=meaning.label, region=None, doubts=doubts)
+    return replace(entry, label=label, region=region, doubts=doubts)
+
+
+def _sized(entry: Entry, target: Target, *, single: bool = False) -> Entry:
+    """Tell a single calcification from a cluster by its length."""
+    if entry.label is Label.CLEAR or not isinstance(entry.region, Region):
+        return entry
+    length = length_px(entry.region)
+    if length <= 1 or length * target.spacing_mm <= (LINK_MM if single else SPECK_MM):
+        return replace(entry, is_speck=True)
+    return replace(entry, label=Label.CLUSTER)
+
+
+def _of_drawing(entry: Entry, drawing: Drawing, target: Target) -> Iterator[Entry]:
+    shapes, doubts = drawing.placed(target)
+    entry = replace(entry, doubts=(*entry.doubts, *doubts))
+    if not shapes:
+        yield _said(entry, entry.vocabulary.of_nothing())
+    _check_limits(shapes, entry.where, target)
+    for shape in shapes:
+        meaning = entry.vocabulary.meaning(shape.name)
+        if shape.form is Form.UNREAD:
+            doubt = "An arrow, an angle or a text bounds nothing, so the image stays unmarked. "
+            yield _said(entry, Meaning(Label.UNMARKED, doubt + "Draw around the cluster."))
+        elif shape.form is Form.WHOLE_IMAGE:
+            label = meaning.label and _OF_THE_IMAGE.get(meaning.label, meaning.label)
+            yield _said(entry, meaning._replace(label=label))
+        elif meaning.label not in (*_PLACED, *_OF_A_REGION):
+            yield _said(entry, meaning)
+        else:
+            _check_inside(Box(*shape.points.min(0), *shape.points.max(0)), entry.where, target)
+            _check_size(region := region_of(shape), entry.where)
+            yield _sized(_said(entry, meaning, region), target, single=shape.single)
+
+
+def _of_mask(entry: Entry, mask: MaskFile, target: Target) -> Iterator[Entry]:
+    layers = mask_layers(mask, (target.width, target.height))
+    if not layers and not mask.empty_is_normal:
+        raise DatasetError(
+            f"{entry.where}: the mask {mask.path} is blank. "
+            "Draw the cluster, or label the row normal."
+        )
+    if not layers:
+        is_of_other = entry.vocabulary.meaning(mask.name).label not in _PLACED
+        yield _said(entry, Meaning(None if is_of_other else Label.NORMAL))
+    for layer in layers:
+        meaning = _meaning_of(layer, layers, entry, mask)
+        if not layer.parts:
+            yield _said(entry, Meaning(None, meaning.doubt))
+        for part in layer.parts:
+            said = _said(entry, meaning, part)
+            yield said if mask.one_mark else _sized(said, target)
+
+
+def _meaning_of(layer: Layer, layers: Sequence[Layer], entry: Entry, mask: MaskFile) -> Meaning:
+    """A level means what the user, the mask or its file's name says; else what its row does."""
+    if stated := entry.vocabulary.stated(layer.level):
+        return Meaning(stated)
+    meaning = Meaning(entry.label)
+    names = (name for name in (layer.name, mask.name) if kind_of(name) is not Kind.UNNAMED)
+    if entry.label is Label.CLUSTER and (name := next(names, "")):
+        meaning = entry.vocabulary.meaning(name)
+        # A mask of a mass does not say that anyone looked for calcifications.
+        meaning = meaning._replace(label=None) if meaning.label is Label.OTHER else meaning
+    if len(layers) > 1 and kind_of(layer.name) is Kind.UNNAMED and not meaning.doubt:
+        levels = ", ".join(each.level for each in layers[:4]) + ", ..." * (len(layers) > 4)
+        doubt = f"A mask has several levels ({levels}), and all count alike. If one is no cluster, "
+        return meaning._replace(doubt=f"{doubt}remove it, or say so in {MEANINGS_FILE}.")
+    return meaning
+
+
+def _check_limits(shapes: Sequence[Shape], where: str, target: Target) -> None:
+    size = target.width, target.height
+    spans = (np.ptp(shape.points, axis=0) for shape in shapes if shape.form in _FILLED)
+    if len(shapes) > MAX_PARTS or sum(np.minimum(at, size).prod() for at in spans) > MAX_PIXELS:
+        raise DatasetError(
+            f"{where}: is over the limit of {MAX_PARTS:,} shapes, or of {MAX_PIXELS // 10**6} "
+            "megapixels in them. Keep only the calcifications."
+        )
+
+
+def _check_inside(bounds: Box, where: str, target: Target) -> None:
+    """An annotation may hang over the edge, as at the chest wall, but its middle may not."""
+    x, y = bounds.centre
+    fits = length_px(bounds) <= 2 * max(target.width, target.height)
+    if not (fits and 0 <= x <= target.width and 0 <= y <= target.height):
+        raise DatasetError(
+            f"{where}: the annotation at ({x:g}, {y:g}) is outside {target.name}, which is "
+            f"{target.width} x {target.height} pixels. "
+            "Give x as the column and y as the row, from the top left."
+        )
+
+
+def _check_size(region: Region, where: str) -> None:
+    x0, y0, x1, y1 = region.bounds
+    if round(min(x1 - x0, y1 - y0), 6) < 1:
+        raise DatasetError(
+            f"{where}: the {'circle' if isinstance(region, Circle) else 'box'} is under a pixel "
+            f"wide ({x1 - x0:.3g} x {y1 - y0:.3g}). Coordinates are pixels, not shares of the "
+            "image or millimetres."
+        )

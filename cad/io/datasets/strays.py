@@ -1,0 +1,72 @@
+"""Files that look like annotations but are not read, which must not pass for none."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from cad.errors import DatasetError
+from cad.io.annotations.formats.yolo import CLASS_FILES
+from cad.io.annotations.labels import MEANINGS_FILE
+from cad.io.datasets.folders import TABLE_SUFFIXES
+from cad.io.datasets.layouts.marks_columns import IMAGE_KEYS
+from cad.io.datasets.listing import warning_about
+from cad.io.datasets.pairing import Images, is_annotation_folder
+from cad.io.delimited import read_sheet
+
+# Other tools' own formats: MetaImage, Analyze, Slicer's old lists and scenes, DDSM, OsiriX, QuPath.
+_ALWAYS = (".mha", ".mhd", ".nhdr", ".hdr", ".fcsv", ".mrb", ".overlay", ".rois_series", ".geojson")
+_NEVER = (".html", ".md", ".pdf", ".svg", ".log", ".py", ".ipynb", ".doc", ".docx", ".cadmodel")
+_OUR_TABLES = re.compile(
+    r"(clusters|images|breasts|exams|calcifications|failures|lesions|folds|changes|outcomes)\.csv"
+)
+_OUR_JSON = b'"format_version"'
+_TELLING_NAME = re.compile(
+    r"annot|label|(?<![a-z])(mark|roi|mask|seg|bbox|box|gt|via_)|truth|lesion"
+)
+
+
+def looks_like_annotations(path: Path, root: Path, images: Images) -> bool:
+    """Tell whether a file of no known format may hold annotations all the same."""
+    name, suffix = path.name.lower(), path.suffix.lower()
+    is_ours = name == MEANINGS_FILE or _OUR_TABLES.fullmatch(name)
+    if is_ours or name in CLASS_FILES or suffix in _NEVER or name.startswith(("~$", "readme")):
+        return False
+    is_suspect = (
+        suffix in _ALWAYS
+        or _TELLING_NAME.search(name)
+        or any(map(is_annotation_folder, path.parts[len(root.parts) : -1]))
+        or images.named_like(path).images
+        or (suffix in TABLE_SUFFIXES and _lists_images(path))
+    )
+    return bool(is_suspect) and not (suffix == ".json" and _is_our_result(path))
+
+
+def stray_warnings(paths: Iterable[Path]) -> list[str]:
+    """Return the warnings about such files, each with its way out."""
+    names: dict[bool, list[str]] = {True: [], False: []}
+    for path in paths:
+        names[path.suffix.lower() in TABLE_SUFFIXES].append(str(path))
+    return warning_about(
+        "Tables that look like annotations are not read; name them on the command line, "
+        "or call one marks.csv",
+        names[True],
+    ) + warning_about(
+        "Files that look like annotations are not understood, so they mark nothing; export them "
+        "as masks or in a format that docs/your-data.md lists, or give their boxes in a marks.csv",
+        names[False],
+    )
+
+
+def _lists_images(table: Path) -> bool:
+    try:
+        return table.is_file() and bool(read_sheet(table, required=[IMAGE_KEYS]).rows)
+    except DatasetError:
+        return False
+
+
+def _is_our_result(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return _OUR_JSON in file.read(2 * len(_OUR_JSON))
+    except OSError:
+        return False
