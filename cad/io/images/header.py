@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 MAX_PIXELS = 150_000_000  # a 24 x 30 cm film scanned at 0.025 mm has 115 million
 MAX_FILE_BYTES = 512 << 20  # the largest image at 24 bits a pixel, uncompressed
-MIN_SIDE_PX = 16
+MIN_SIDE_PX = 8  # a crop of 4 mm, at the coarsest spacing that a file is believed
 
 
 class UnusableError(Exception):

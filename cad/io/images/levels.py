@@ -13,10 +13,8 @@ WHITE = int(np.iinfo(np.uint16).max)
 _SAMPLE_SIDE_PX = 256  # enough for shares of the image, and instant at any size
 _ROWS_AT_ONCE = 256  # keeps floating-point copies small
 _COLOURFUL = 0.08  # of the range: more than lossy compression puts between grey channels
+_LEAST_COLOUR = 8  # levels: a crop of plain tissue may have hardly more range than that
 _MOST_ANNOTATION = 0.03  # of the image
-_EVEN, _EVEN_OVER = 0.005, 4  # a background changes by less of the range, over so many samples
-_END = 0.3  # the share of the range that counts as its dark or its bright end
-_LEAST_BACKGROUND = 0.03  # of the image
 
 
 def sample(pixels: NDArray[Any]) -> NDArray[Any]:
@@ -32,7 +30,8 @@ def one_channel(pixels: NDArray[Any]) -> tuple[NDArray[Any], tuple[str, ...]]:
     if pixels.shape[2] < 3:
         return np.ascontiguousarray(pixels[..., 0]), ()
     colours = sample(pixels)[..., :3].astype(np.float32)
-    colourful = float(np.mean(np.ptp(colours, axis=2) > _COLOURFUL * np.ptp(colours)))
+    least = max(_COLOURFUL * np.ptp(colours), _LEAST_COLOUR * (pixels.dtype.kind != "f"))
+    colourful = float(np.mean(np.ptp(colours, axis=2) > least))
     if colourful > _MOST_ANNOTATION:
         raise UnusableError(
             "is a colour picture, not a mammogram. Use the grey image that the scanner wrote."
@@ -63,17 +62,3 @@ def inverted(pixels: Pixels) -> Pixels:
     """Return the negative, about the range of the bits that are in use."""
     top = (1 << int(pixels.max()).bit_length()) - 1
     return np.subtract(pixels.dtype.type(top), pixels)
-
-
-def looks_negative(pixels: Pixels) -> bool:
-    """Tell whether the even area that must be the background is bright."""
-    values = sample(pixels).astype(np.float32)
-    low, high = np.percentile(values, [0.5, 99.5])
-    values = (values - low) / max(high - low, 1)
-    step = _EVEN_OVER
-    level = values[step:, step:]
-    change = np.maximum(abs(level - values[:-step, step:]), abs(level - values[step:, :-step]))
-    even = level[change < _EVEN]
-    dark, bright = np.sum(even < _END), np.sum(even > 1 - _END)
-    # Dense tissue on film can be as even and as wide as the background, but not twice so.
-    return bool(bright > _LEAST_BACKGROUND * level.size and bright > 2 * dark)

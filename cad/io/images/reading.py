@@ -16,7 +16,8 @@ from cad.errors import ImageError
 from cad.io.images import levels, rasters
 from cad.io.images.formats import Format, first_bytes, image_format, other_format
 from cad.io.images.header import MAX_FILE_BYTES, Header, Spacing, UnusableError, damaged
-from cad.io.images.spacing import choose_spacing, given_spacing
+from cad.io.images.negatives import looks_negative
+from cad.io.images.spacing import ASSUMED, choose_spacing, given_spacing
 from cad.mammogram import Mammogram
 from cad.marks import Case
 
@@ -87,7 +88,7 @@ def _read(source: object, override: Spacing | None, invert: bool) -> Mammogram:
         pixels = levels.inverted(pixels)
     spacing, spacing_warnings = choose_spacing(header, override)
     notes = [*header.warnings, *colour_warnings, *spacing_warnings]
-    if levels.looks_negative(pixels):
+    if looks_negative(pixels, None if spacing.source == ASSUMED else spacing.mm):
         advice = "leave out --invert" if invert else "use --invert"
         notes.append(f"The background is bright, as in a negative; if calcium is dark, {advice}.")
     return Mammogram(pixels, *spacing, name=path.name if path else _UNNAMED, warnings=tuple(notes))

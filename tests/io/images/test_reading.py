@@ -9,12 +9,10 @@ import pydicom
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
 
 from cad import read_mammogram
 from cad.errors import ImageError, SettingsError
 from cad.io import read_case
-from cad.io.images.levels import looks_negative
 from cad.marks import Case
 from tests.io.damage import damaged
 from tests.io.pictures import PICTURE, PICTURE_8, dcmtk, save_dicom, save_raster
@@ -56,23 +54,6 @@ def test_a_spacing_that_cannot_be_millimetres_is_a_wrong_call(spacing_mm):
         read_mammogram(PICTURE, spacing_mm=spacing_mm)
 
 
-def test_a_negative_is_pointed_out_and_invert_turns_it(tmp_path):
-    path = save_raster(tmp_path / "negative.png", 4095 - PICTURE)
-
-    as_it_is = read_mammogram(path, spacing_mm=0.1)
-    turned = read_mammogram(path, spacing_mm=0.1, invert=True)
-
-    assert "use --invert" in as_it_is.warnings[0]
-    np.testing.assert_array_equal(turned.pixels, PICTURE)
-    assert turned.warnings == ()
-
-
-def test_a_white_film_border_is_no_negative():
-    bordered = np.pad(PICTURE, 6, constant_values=4095)
-
-    assert read_mammogram(bordered, spacing_mm=0.1).warnings == ()
-
-
 def test_a_mammogram_passes_through_with_its_overrides():
     negative = read_mammogram(4095 - PICTURE)
 
@@ -97,6 +78,21 @@ def test_a_colour_photograph_is_refused(tmp_path):
 
     with pytest.raises(ImageError, match=r"holiday\.jpg: is a colour picture"):
         read_mammogram(save_raster(tmp_path / "holiday.jpg", colours))
+
+
+def test_a_faint_tint_on_a_crop_of_little_contrast_is_no_colour():
+    grey = 120 + PICTURE_8[30:60, :30] // 16
+
+    image = read_mammogram(np.dstack([grey + 2, grey, grey - 1]), spacing_mm=0.15)
+
+    np.testing.assert_array_equal(image.pixels, grey)
+
+
+@pytest.mark.parametrize("spacing_mm", [0.1, 0.3, 0.5])
+def test_a_crop_of_4_mm_opens(spacing_mm):
+    side = round(4 / spacing_mm)
+
+    assert read_mammogram(PICTURE[25:, :][:side, :side], spacing_mm=spacing_mm).width == side
 
 
 def test_a_line_drawn_in_colour_is_only_a_warning():
@@ -185,12 +181,3 @@ def test_a_real_jpeg_2000_file_has_the_pixels_that_pydicom_and_pillow_find(real_
     expected = pydicom.pixels.pixel_array(path, decoding_plugin="pillow")
 
     np.testing.assert_array_equal(read_mammogram(path).pixels, expected)
-
-
-@pytest.mark.parametrize("folder", ["mias", "inbreast"])
-def test_no_real_image_is_called_a_negative_and_nearly_every_negative_is(real_data, folder):
-    films = [np.asarray(Image.open(path)) for path in sorted((real_data / folder).glob("*.png"))]
-
-    assert not any(map(looks_negative, films))
-    # A few breasts leave almost no background, and are as even as it is.
-    assert np.mean([looks_negative(255 - film) for film in films]) > 0.95

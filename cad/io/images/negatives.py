@@ -1,0 +1,51 @@
+"""Telling a negative, whose background is bright, from a mammogram or a crop of one."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cad.io.images.levels import sample
+from cad.mammogram import Pixels
+
+_WHOLE_BREAST_MM = 120.0  # a picture with a shorter long side is a crop
+_EVEN, _EVEN_OVER = 0.005, 4  # a background changes by less of the range, over so many samples
+_END = 0.3  # the share of the range that counts as its dark or its bright end
+_LEAST_BACKGROUND = 0.03  # of the image
+_CELLS, _CORNER_CELLS = 16, 3  # along each side of the image, and of a corner of it
+_MOSTLY, _PARTLY = 0.6, 0.4  # of a cell
+
+
+def looks_negative(pixels: Pixels, spacing_mm: float | None = None) -> bool:
+    """Tell whether the even area that must be the background is bright.
+
+    A crop has no background, and its most even part is often dense tissue. So a picture that is
+    too small for a breast is never a negative, and one of unknown size must show a breast's shape.
+
+    Args:
+        pixels: The image, as it will be searched.
+        spacing_mm: The side of a pixel, if it is known and not just assumed.
+    """
+    if spacing_mm and spacing_mm * max(pixels.shape) < _WHOLE_BREAST_MM:
+        return False
+    values = sample(pixels).astype(np.float32)
+    low, high = np.percentile(values, [0.5, 99.5])
+    values = (values - low) / max(high - low, 1)
+    step = _EVEN_OVER
+    level = values[step:, step:]
+    change = np.maximum(abs(level - values[:-step, step:]), abs(level - values[step:, :-step]))
+    dark, bright = (change < _EVEN) & (level < _END), (change < _EVEN) & (level > 1 - _END)
+    # Dense tissue on film can be as even and as wide as the background, but not twice so.
+    if bright.mean() <= max(_LEAST_BACKGROUND, 2 * dark.mean()):
+        return False
+    return bool(spacing_mm) or _surrounds_a_breast(bright)
+
+
+def _surrounds_a_breast(even: NDArray[np.bool_]) -> bool:
+    """Tell whether an area reaches a corner, as no mass does, and is no straight film border."""
+    if min(even.shape) < _CELLS:
+        return False
+    bands = (band.mean(axis=0) for band in np.array_split(even, _CELLS))
+    cells = np.array([[part.mean() for part in np.array_split(band, _CELLS)] for band in bands])
+    solid, partly = cells > _MOSTLY, cells > _PARTLY
+    ends = np.r_[:_CORNER_CELLS, -_CORNER_CELLS:0]
+    beside_the_breast = solid[~partly.all(axis=1)][:, ~partly.all(axis=0)]
+    return bool(solid[ends][:, ends].any() and beside_the_breast.sum() > 1)
