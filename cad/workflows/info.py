@@ -13,6 +13,7 @@ from cad.errors import CadError, ImageError, SettingsError
 from cad.features.breast import Breast, find_breast
 from cad.features.grid.tiling import grid_boxes
 from cad.figures.drawing import inspection
+from cad.io.annotations.masks import is_black_and_white
 from cad.io.datasets import Survey, survey_dataset
 from cad.io.datasets.listing import gathered
 from cad.io.datasets.recognise import is_dataset_file
@@ -20,15 +21,18 @@ from cad.io.datasets.twins import fingerprint, suspects, twin_warnings
 from cad.io.images import read_case, read_header
 from cad.io.images.formats import first_bytes
 from cad.io.images.header import Header, Spacing
-from cad.io.images.spacing import DATA_SET, choose_spacing, given_spacing
+from cad.io.images.spacing import choose_spacing, given_spacing
 from cad.io.names import output_stems
 from cad.mammogram import Mammogram
-from cad.marks import Box, Case
+from cad.marks import Box, Case, Dataset
 from cad.training.labels import drop_marks_outside
 from cad.workflows.detect_files import check_folder
 from cad.workflows.paths import AnyPath, as_paths
 
 PICTURE_SUFFIX = ".info.png"
+_LIKE_A_MASK = (
+    "A black and white picture is read as a mammogram. If it is a mask, name it <image>_mask.png."
+)
 _MODEL_STARTS = (b"PK", b"\x80")  # a zip; or a pickle, of which the model reader says more
 
 
@@ -141,8 +145,10 @@ def _read(task: _Task) -> Mammogram:
     return read_case(task.case, spacing_mm=task.reading.spacing_mm, invert=task.reading.invert)
 
 
-def _check_marks(task: _Task, image: Mammogram, breast: Breast) -> tuple[str, ...]:
-    """Draw the picture if one is wanted, and warn of each mark that training would drop."""
+def _check_annotations(
+    task: _Task, image: Mammogram, breast: Breast, status: str = ""
+) -> tuple[str, ...]:
+    """Draw the picture if one is wanted, and warn of each annotation that training would drop."""
     kept, warnings = drop_marks_outside(task.case, breast)
     if task.picture:
         dropped = [mark for mark in task.case.clusters if mark not in kept.clusters]
@@ -152,7 +158,7 @@ def _check_marks(task: _Task, image: Mammogram, breast: Breast) -> tuple[str, ..
             (inspection.CLUSTER, [mark.region for mark in kept.clusters]),
             (inspection.OUTSIDE, [mark.region for mark in dropped]),
         ]
-        inspection.write_inspection(task.picture, image, breast, shapes)
+        inspection.write_inspection(task.picture, image, breast, shapes, status)
     return warnings
 
 
@@ -166,7 +172,7 @@ def _describe_image(path: Path, reading: Reading) -> Info:
         found.problems.append(str(error))
         return found
     found.facts["breast_share"] = round(float(breast.mask.mean()), 2)
-    _check_marks(task, image, breast)
+    _check_annotations(task, image, breast)
     found.pictures += filter(None, [task.picture])
     return found
 
@@ -192,9 +198,21 @@ class _Seen(NamedTuple):
 
 def _look_at(task: _Task) -> _Seen:
     image = _read(task)
-    needs_breast = task.picture or task.case.clusters
-    outside = _check_marks(task, image, find_breast(image)) if needs_breast else ()
-    return _Seen(image.warnings, outside, fingerprint(image))
+    warnings = (
+        (_LIKE_A_MASK, *image.warnings) if is_black_and_white(image.pixels) else image.warnings
+    )
+    outside: tuple[str, ...] = ()
+    if task.picture or task.case.clusters:
+        outside = _check_annotations(task, image, find_breast(image), _status(task.case))
+    return _Seen(warnings, outside, fingerprint(image))
+
+
+def _status(case: Case) -> str:
+    if case.clusters:
+        return "Fully annotated" if case.complete else "Partly annotated"
+    if case.positive:
+        return "Positive, place unknown"
+    return "Normal" if case.complete else "Unmarked"
 
 
 def _describe_dataset(paths: Sequence[Path], reading: Reading, workers: Workers) -> Info:
@@ -204,9 +222,9 @@ def _describe_dataset(paths: Sequence[Path], reading: Reading, workers: Workers)
     if not dataset.cases and len(survey.problems) == 1:
         raise CadError(survey.problems[0])
     found = Info("data set", {}, list(dataset.warnings), list(survey.problems))
-    read = list(_spacings(survey, reading))
-    said = {case.name: notes for case, _, _, notes in read}
-    maybe_copies = suspects([(case, header) for case, header, _, _ in read], workers.progress)
+    read = list(_readable(survey))
+    said = {each.case.name: each.warnings for each in read}
+    maybe_copies = suspects([(each.case, each.header) for each in read], workers.progress)
     tasks = [
         task
         for task in _tasks(dataset.cases, reading)
@@ -223,32 +241,36 @@ def _describe_dataset(paths: Sequence[Path], reading: Reading, workers: Workers)
         fingerprints[outcome.item.case.name] = outcome.value.fingerprint
         outside += outcome.value.outside
         found.pictures += filter(None, [outcome.item.picture])
-    found.facts = _dataset_facts(survey, reading) | {"clusters_outside_the_breast": len(outside)}
+    found.facts = _dataset_facts(dataset, read) | {"clusters_outside_the_breast": len(outside)}
     found.warnings += twin_warnings(dataset.cases, fingerprints)
     found.warnings += gathered((note, name) for name, notes in said.items() for note in notes)
     found.warnings += outside
     return found
 
 
-def _spacings(
-    survey: Survey, reading: Reading
-) -> Iterator[tuple[Case, Header, Spacing, tuple[str, ...]]]:
-    """Yield each readable case with its header, its spacing and the warnings of both."""
+class _Readable(NamedTuple):
+    case: Case
+    header: Header
+    spacing: Spacing
+    warnings: tuple[str, ...]
+
+
+def _readable(survey: Survey) -> Iterator[_Readable]:
     for case, header in zip(survey.dataset.cases, survey.headers, strict=True):
         if header:
-            override = given_spacing(reading.spacing_mm) or given_spacing(case.spacing_mm, DATA_SET)
+            override = given_spacing(case.spacing_mm, case.spacing_source)
             spacing, warnings = choose_spacing(header, override)
-            yield case, header, spacing, header.warnings + warnings
+            yield _Readable(case, header, spacing, header.warnings + warnings)
 
 
-def _dataset_facts(survey: Survey, reading: Reading) -> dict[str, Any]:
-    cases, read = survey.dataset.cases, list(_spacings(survey, reading))
+def _dataset_facts(dataset: Dataset, read: Sequence[_Readable]) -> dict[str, Any]:
+    cases = dataset.cases
     marked = [case for case in cases if case.clusters]
     normal = sum(case.is_normal for case in cases)
     positive = sum(case.positive and not case.clusters for case in cases)
-    spacings_mm = sorted({spacing.mm for _, _, spacing, _ in read})
+    spacings_mm = sorted({each.spacing.mm for each in read})
     return {
-        "layout": survey.dataset.layout,
+        "layout": dataset.layout,
         "patients": len({case.patient for case in cases}),
         "patients_with_clusters": len({case.patient for case in marked}),
         "images": len(cases),
@@ -260,9 +282,9 @@ def _dataset_facts(survey: Survey, reading: Reading) -> dict[str, Any]:
         "clear_regions": sum(len(case.clear) for case in cases),
         "formats": dict(
             Counter(
-                f"{header.bits}-bit {header.format.partition(',')[0]}" for _, header, _, _ in read
+                f"{each.header.bits}-bit {each.header.format.partition(',')[0]}" for each in read
             )
         ),
         "spacing_mm": spacings_mm[:1] + spacings_mm[1:][-1:],
-        "spacing_sources": dict(Counter(spacing.source for _, _, spacing, _ in read)),
+        "spacing_sources": dict(Counter(each.spacing.source for each in read)),
     }

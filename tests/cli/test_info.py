@@ -150,6 +150,17 @@ def test_several_data_sets_are_one_and_a_picture_under_two_patients_is_named(
     assert re.search(r"same picture .*: a\.dcm \(patient dicom-001\) and c\.", run.stderr)
 
 
+def test_a_mask_under_a_name_of_its_own_is_pointed_out(phantom, tmp_path):
+    mask = np.zeros(phantom.image.pixels.shape, np.uint8)
+    mask[280:320, 70:110] = 255
+    save_raster(tmp_path / "a.png", phantom.image.pixels)
+    save_raster(tmp_path / "drawn.png", mask)
+
+    run = invoke(tmp_path, "--jobs", 1)
+
+    assert re.search(r"If it is a mask, .* In: drawn\.png\.$", run.stderr, re.MULTILINE)
+
+
 def test_several_images_are_each_described_and_a_bad_one_stops_none(phantom, tmp_path):
     paths = [save_raster(tmp_path / f"{name}.png", phantom.image.pixels) for name in "ab"]
 

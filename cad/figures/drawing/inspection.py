@@ -1,4 +1,4 @@
-"""The picture of ``cad info``: a whole image with its breast outline, blocks and marks."""
+"""The picture of ``cad info``: a whole image with its breast outline, blocks and annotations."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,9 +18,9 @@ from cad.marks import Box, Mask, Region
 
 BREAST = style.Stroke("breast", style.SKY, None, 2.0)
 BLOCKS = style.Stroke("10 mm blocks", style.GREEN, None, 1.4)
-CLUSTER = style.Stroke("cluster", style.YELLOW)
-CLEAR = style.Stroke("clear", style.PURPLE, (1.1, 1.3), 3.0)
-OUTSIDE = style.Stroke("off the breast", style.ORANGE, (2.5, 1.5))
+CLUSTER = style.Stroke("annotated cluster", style.YELLOW)
+CLEAR = style.Stroke("clear region", style.PURPLE, (1.1, 1.3), 3.0)
+OUTSIDE = style.Stroke("outside the breast", style.ORANGE, (2.5, 1.5))
 
 _SIDE_PX = 1000
 _GAP_PX, _HEADER_PX, _FOOTER_PX = 16, 76, 48
@@ -33,11 +33,12 @@ def write_inspection(
     image: Mammogram,
     breast: Breast,
     shapes: Sequence[tuple[style.Stroke, Sequence[Region]]],
+    status: str,
 ) -> None:
     """Draw the whole stored image, the breast's outline, and each stroke's regions.
 
     What lies outside the breast is shown, so that a wrong outline can be seen, but blurred,
-    since a film's label may name the patient.
+    since a film's label may name the patient. ``status`` says what is known of the whole image.
     """
     view = _view(image, breast)
     height, width = view.grey.shape
@@ -57,13 +58,13 @@ def write_inspection(
     left_half, right_half = np.array_split(breast.mask, 2, axis=1)
     draw_scale_bar(surface, view, frame, right=bool(right_half.sum() <= left_half.sum()))
 
-    _draw_header(surface, page_width, image)
+    _draw_header(surface, page_width, image, status)
     strokes = [BREAST, *(stroke for stroke, regions in shapes if regions)]
     draw_legend(surface, _GAP_PX, frame.y1 + 31, strokes, style.GREY)
     surface.save(path)
 
 
-def _draw_header(surface: RasterSurface, width: int, image: Mammogram) -> None:
+def _draw_header(surface: RasterSurface, width: int, image: Mammogram, status: str) -> None:
     right = width - _GAP_PX
     surface.text(right, 32, NOTICE, TEXT_PX, style.WHITE, "right")
     room = right - 3 * _GAP_PX - text_width(NOTICE, TEXT_PX)
@@ -72,7 +73,9 @@ def _draw_header(surface: RasterSurface, width: int, image: Mammogram) -> None:
         f"{image.width} x {image.height} pixels of {image.spacing_mm:.3g} mm "
         f"({image.spacing_source})"
     )
-    surface.text(_GAP_PX, 62, shortened(facts, TEXT_PX, right - _GAP_PX), TEXT_PX, style.GREY)
+    surface.text(right, 62, status, TEXT_PX, style.YELLOW, "right")
+    room = right - 3 * _GAP_PX - text_width(status, TEXT_PX)
+    surface.text(_GAP_PX, 62, shortened(facts, TEXT_PX, room), TEXT_PX, style.GREY)
 
 
 def _view(image: Mammogram, breast: Breast) -> View:

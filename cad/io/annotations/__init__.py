@@ -1,5 +1,6 @@
 """What a reader drew in another tool.
 
 ``formats`` reads each tool's files into the ``shapes`` that all share, and ``masks`` reads
-pictures. ``labels`` says what a shape's name means, and ``regions`` groups single calcifications.
+pictures. ``labels`` says what a shape's name means, unless the user's ``meanings`` do, and
+``regions`` groups single calcifications.
 """

@@ -43,18 +43,18 @@ class Kind(Enum):
     UNKNOWN = auto()
 
 
-_CALCIUM = r"calc|kalk|\bmcs?\b|speck|pleomorphic|amorphous|punctate|fine linear"
+_CALCIUM = r"calc|micro ?cal|kalk|\bmcs?\b|speck|pleomorphic|amorphous|punctate|fine linear"
 _TOOLS_WORDS = (
-    "annotation|area|box|bbox|cc|circle|closed|curve|ellipse|f|file|freehand|gt|json|l|label|"
-    "labelmap|line|list|map|mark|markup|markupsfiducial|mask|oc|open|outline|oval|pencil|point|"
-    "poly|polygon|r|rect|rectangle|region|roi|roiset|seg|segment|segmentation|set|shape|unnamed|"
-    "untitled|xml"
+    "annotation|area|bbox|box|c|cc|circle|closed|contour|curve|ellipse|f|fiducial|file|freehand|"
+    "ground|gt|json|l|label|labelmap|length|line|list|map|mark|markup|mask|oc|open|outline|oval|"
+    "p|pencil|plane|point|poly|polygon|r|rect|rectangle|region|roi|roiset|seg|segment|"
+    "segmentation|selection|set|shape|truth|unnamed|untitled|xml"
 )
 _KINDS = (  # the first that matches
     (Kind.UNNAMED, rf"^(({_TOOLS_WORDS})s?\b|[0-9 ])*$"),
     (Kind.NUMBERED, r"^class [0-9]+$"),
-    (Kind.NORMAL, r"^(normal|norm|negative|healthy|no findings?)[0-9 ]*$"),
-    (Kind.NORMAL, r"\b(no|non|not|without) ?(micro ?)?(calc|cluster|mc)"),
+    (Kind.NORMAL, r"^(normal|norm|clear|negative|healthy|no findings?)[0-9 ]*$"),
+    (Kind.NORMAL, r"\b(no|non|not|without) ?(a |any |suspicious )?(micro ?)?(calc|cluster|mc)"),
     (Kind.OTHER, rf"(?=.*({_CALCIUM})).*(vascular|arterial|coarse|macro|popcorn|skin)"),
     (Kind.CLUSTER, r"cluster|\bgroup|\bmcc|^positive$"),
     (Kind.CALCIFICATION, _CALCIUM),
@@ -64,6 +64,7 @@ _KINDS = (  # the first that matches
     (Kind.OTHER, r"background"),
 )
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=\D)(?=\d)|(?<=\d)(?=\D)")
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _SERIAL = re.compile(r"(?<=[^\W\d_])[\W_]*\d+$")
 _OURS = {Kind.CLUSTER: Label.CLUSTER, Kind.CALCIFICATION: Label.CALCIFICATION}
 
@@ -71,7 +72,7 @@ _OURS = {Kind.CLUSTER: Label.CLUSTER, Kind.CALCIFICATION: Label.CALCIFICATION}
 @lru_cache(maxsize=4096)
 def kind_of(name: str) -> Kind:
     """Tell what a name says, in whatever case and with whatever number."""
-    words = column_key(_WORD_START.sub(" ", name)).replace("_", " ")
+    words = column_key(_WORD_START.sub(" ", _UUID.sub("", name))).replace("_", " ")
     return next((kind for kind, sign in _KINDS if re.search(sign, words)), Kind.UNKNOWN)
 
 

@@ -14,6 +14,7 @@ from cad.io.annotations.formats import volumes
 from cad.io.annotations.regions import MAX_PARTS
 from cad.io.images import read_header, read_mask
 from cad.io.images.header import MAX_PIXELS
+from cad.io.images.levels import sample
 from cad.marks import Mask
 
 _MOST_LEVELS = 32  # a mask with more that reaches white has blurred edges, not labels
@@ -22,6 +23,7 @@ _FLOOR = 1 / 8  # of white: above the ripples of JPEG
 _RIPPLE_PX = 16  # JPEG's ripples stay within a block of the edge that causes them
 _MOST_SHADED = 0.1  # of a whole picture with many levels; more is a mammogram or a heat map
 _MOST_GREY = 0.1  # of a blurred mask's inside, before it is said to have several levels
+_MOST_EDGE = 0.02  # of a black and white picture: the grey along edges that were blurred
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,14 @@ def mask_layers(mask: MaskFile, size: tuple[int, int]) -> list[Layer]:
             marked = np.asarray(cv2.resize(marked, size, interpolation=cv2.INTER_NEAREST_EXACT))
         layers.append(Layer(level, name, _parts(mask, marked)))
     return layers
+
+
+def is_black_and_white(pixels: NDArray[Any]) -> bool:
+    """Tell whether a picture is mostly black, and white elsewhere, as no mammogram is."""
+    shades = sample(pixels) / max(float(pixels.max()), 1)
+    return bool(
+        pixels.any() and shades.mean() < 0.5 and np.mean(abs(shades - 0.5) < 0.45) < _MOST_EDGE
+    )
 
 
 _Level = tuple[str, str, NDArray[np.uint8]]

@@ -1,7 +1,9 @@
 """Data sets: images with their annotations and patients.
 
-``layouts`` has a reader for each way that one may lie on disk. ``discovery`` finds the images to
-process among the paths that a user names.
+``recognise`` finds what a folder holds. ``layouts`` (tables and public sets) and
+``annotation_files`` (other tools' files) each turn that into a ``listing``, and ``cases`` joins a
+listing's entries with their images. ``discovery`` does the same for detection, which needs no
+annotation.
 """
 
 from cad.io.datasets.reading import Survey, problem_list, read_dataset, survey_dataset

@@ -32,13 +32,17 @@ def is_hidden(path: Path) -> bool:
     return path.name.startswith(".") or path.name.lower() in _SYSTEM_NAMES
 
 
+def is_our_picture(path: Path) -> bool:
+    """Tell whether a file is a picture or a DICOM object that we wrote about an image."""
+    return path.name.lower().endswith(_OUR_RESULTS)
+
+
 def is_image(path: Path) -> bool:
     """Tell whether a file is meant as an image, by its name or else by its content.
 
     A broken file with an image's name counts, so that it is reported rather than passed over.
     """
-    name = path.name.lower()
-    if is_hidden(path) or name.endswith(_OUR_RESULTS + _NEVER_IMAGES):
+    if is_hidden(path) or is_our_picture(path) or path.name.lower().endswith(_NEVER_IMAGES):
         return False
     if path.suffix == ".png" and all(map(os.path.exists, map(path.with_suffix, _CHART_TWINS))):
         return False

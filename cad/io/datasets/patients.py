@@ -41,6 +41,13 @@ def with_patients(joined: Sequence[Joined]) -> tuple[list[Case], list[str]]:
         f"{SPLIT_RISK}; spell her name one way",
         list(_sharing(map(_plain, stated), stated)),
     )
+    spellings = {key: case.name for key, case in zip(in_header, cases, strict=True)}
+    from_headers = {key: name for key, name in spellings.items() if known.get(key) not in taken}
+    warnings += warning_about(
+        f"DICOM patient IDs that differ only by case, spaces or leading zeros count as two "
+        f"patients, {SPLIT_RISK}; add a patient column for the images of",
+        list(_sharing(map(_plain, from_headers), from_headers.values())),
+    )
     if len(set(in_header) - {""}) > 1:  # some anonymisers give everyone one ID
         warnings += warning_about(
             f"Patients whose images have one DICOM patient ID count as two, {SPLIT_RISK}",

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cad.errors import DatasetError
+from cad.io.datasets.annotation_files import UNMARKED
+from cad.io.datasets.annotation_files.strays import stray_warnings
 from cad.io.datasets.cases import Joined, join
 from cad.io.datasets.folders import is_image
-from cad.io.datasets.layouts.annotation_files import UNMARKED
 from cad.io.datasets.listing import Entry, Listing, gathered, warning_about
 from cad.io.datasets.patients import with_patients
 from cad.io.datasets.progress import Progress, tracked
 from cad.io.datasets.recognise import read_file, scan
-from cad.io.datasets.strays import stray_warnings
 from cad.io.images.header import Header
 from cad.io.images.spacing import given_spacing
 from cad.io.names import distinct_names

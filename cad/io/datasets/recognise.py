@@ -8,10 +8,11 @@ from typing import Protocol
 
 from cad.errors import DatasetError
 from cad.io.annotations.formats import format_of, volumes
+from cad.io.datasets import annotation_files
+from cad.io.datasets.annotation_files.pairing import is_annotation_folder
 from cad.io.datasets.folders import TABLE_SUFFIXES, children, files_below, is_hidden, is_image
-from cad.io.datasets.layouts import annotation_files, cbis_ddsm, inbreast, marks_csv, mias, vindr
+from cad.io.datasets.layouts import cbis_ddsm, inbreast, marks_csv, mias, vindr
 from cad.io.datasets.listing import Listing
-from cad.io.datasets.pairing import is_annotation_folder
 from cad.io.datasets.progress import Progress, tracked
 
 

@@ -95,6 +95,15 @@ def test_one_patient_spelt_two_ways_is_pointed_out(names, tmp_path):
     assert warning.endswith(": {} and {}.".format(*names))
 
 
+def test_ids_in_headers_that_differ_by_zeros_are_pointed_out_but_not_shown(tmp_path):
+    for name, patient in zip("abc", ["00417", "417", "4170"], strict=True):
+        save_dicom(tmp_path / f"{name}.dcm", PatientID=patient)
+
+    (warning,) = read_dataset(tmp_path).warnings
+
+    assert (warning.endswith(": a.dcm and b.dcm."), "417" in warning) == (True, False)
+
+
 def test_a_running_number_that_was_written_down_names_no_patient(tmp_path):
     for name in "ab":
         save_dicom(tmp_path / f"set/{name}.dcm", PatientID=name)

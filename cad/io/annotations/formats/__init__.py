@@ -1,6 +1,8 @@
 """One module for each tool's annotation files. ``volumes`` holds masks, and is read as such."""
 
+import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -34,14 +36,19 @@ FORMATS: tuple[Format, ...] = (slicer, labelme, coco, osirix, voc, imagej, yolo)
 def format_of(path: Path) -> Format | None:
     """Return the format of a file, if its name and its start agree on one."""
     named = [each for each in FORMATS if path.name.lower().endswith(each.SUFFIXES)]
-    try:
-        if not named or not path.is_file():
-            return None
-        with path.open("rb") as file:
-            start = file.read(_START_BYTES).replace(b"\0", b"")
-    except OSError:
+    if not named or not os.path.isfile(path):  # noqa: PTH113 - never raises
         return None
+    start = start_of(path)
     return next((each for each in named if each.SIGN.search(start)), None)
+
+
+def start_of(path: Path) -> bytes:
+    """Return the start of a file without NUL bytes, or nothing if it cannot be read."""
+    with suppress(OSError):
+        if path.is_file():  # a pipe would never open
+            with path.open("rb") as file:
+                return file.read(_START_BYTES).replace(b"\0", b"")
+    return b""
 
 
 def read_drawings(path: Path, tool: Format) -> list[Drawing]:

@@ -12,18 +12,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from cad.errors import DatasetError, ImageError
 from cad.io.annotations.labels import Label
-from cad.io.annotations.masks import MaskFile
+from cad.io.annotations.masks import MaskFile, is_black_and_white
 from cad.io.datasets.folders import children, images_below
 from cad.io.datasets.listing import Entry, Listing
 from cad.io.datasets.progress import Progress, tracked
 from cad.io.delimited import read_sheet
 from cad.io.images import read_header, read_mask
 from cad.io.images.header import Header
-from cad.io.images.levels import sample
 
 NAME = "CBIS-DDSM"
 
@@ -34,7 +31,6 @@ _RENAMED = {"breast_density": "density"}
 _SPACING_MM = 0.046  # the films were scanned at 0.042 to 0.05 mm, and the files do not say which
 _LEAST_FILM_PX = 3_000  # a shorter image is a reduced copy
 _SHAPE_TOLERANCE = 0.02  # between the proportions of a mask and of its image
-_MOST_GREY = 0.02  # of a mask's pixels, along edges that were blurred
 
 _Files = Mapping[str, list[Path]]
 
@@ -109,7 +105,7 @@ def _entry(film: Path, record: Mapping[str, str], files: _Files, where: str) -> 
         entry = replace(entry, spacing_mm=_SPACING_MM)
     candidates = dict.fromkeys(_files_of(record[_MASK], files) + _files_of(record[_CROP], files))
     for path in candidates:
-        if _has_proportions(read_header(path), header) and _is_black_and_white(path):
+        if _has_proportions(read_header(path), header) and is_black_and_white(read_mask(path)):
             mask = MaskFile(path, one_mark=True, stretch=True)
             return replace(entry, label=Label.CLUSTER, region=mask)
     return replace(entry, label=Label.UNMARKED)
@@ -118,12 +114,4 @@ def _entry(film: Path, record: Mapping[str, str], files: _Files, where: str) -> 
 def _has_proportions(mask: Header, film: Header) -> bool:
     return math.isclose(
         mask.width * film.height, film.width * mask.height, rel_tol=_SHAPE_TOLERANCE
-    )
-
-
-def _is_black_and_white(path: Path) -> bool:
-    pixels = read_mask(path)
-    shades = sample(pixels) / max(float(pixels.max()), 1)
-    return bool(
-        pixels.any() and shades.mean() < 0.5 and np.mean(abs(shades - 0.5) < 0.45) < _MOST_GREY
     )

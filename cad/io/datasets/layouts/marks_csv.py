@@ -10,11 +10,11 @@ from pathlib import Path
 from cad.errors import DatasetError, SettingsError
 from cad.io.annotations.labels import MEANINGS_FILE, Kind, Label, Meaning, Vocabulary, kind_of
 from cad.io.annotations.masks import MaskFile
+from cad.io.annotations.meanings import read_meanings
 from cad.io.annotations.shapes import Drawing, Form, shape_of
 from cad.io.datasets.folders import TABLE_SUFFIXES
 from cad.io.datasets.layouts.marks_columns import IMAGE_KEYS, Columns, Geometry, Place, columns_of
 from cad.io.datasets.listing import Entry, Listing, number_in
-from cad.io.datasets.meanings import read_meanings
 from cad.io.datasets.progress import Progress, tracked
 from cad.io.delimited import Row, Sheet, column_key, read_sheet
 from cad.io.images.spacing import given_spacing

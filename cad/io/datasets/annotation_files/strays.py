@@ -5,21 +5,26 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cad.errors import DatasetError
+from cad.io.annotations.formats import start_of
 from cad.io.annotations.formats.yolo import CLASS_FILES
 from cad.io.annotations.labels import MEANINGS_FILE
-from cad.io.datasets.folders import TABLE_SUFFIXES
+from cad.io.datasets.annotation_files.pairing import Images, is_annotation_folder
+from cad.io.datasets.folders import TABLE_SUFFIXES, is_our_picture
 from cad.io.datasets.layouts.marks_columns import IMAGE_KEYS
 from cad.io.datasets.listing import warning_about
-from cad.io.datasets.pairing import Images, is_annotation_folder
 from cad.io.delimited import read_sheet
+from cad.io.names import IMAGE_SUFFIXES
 
 # Other tools' own formats: MetaImage, Analyze, Slicer's old lists and scenes, DDSM, OsiriX, QuPath.
 _ALWAYS = (".mha", ".mhd", ".nhdr", ".hdr", ".fcsv", ".mrb", ".overlay", ".rois_series", ".geojson")
 _NEVER = (".html", ".md", ".pdf", ".svg", ".log", ".py", ".ipynb", ".doc", ".docx", ".cadmodel")
 _OUR_TABLES = re.compile(
-    r"(clusters|images|breasts|exams|calcifications|failures|lesions|folds|changes|outcomes)\.csv"
+    r"(breasts|calcifications|changes|clusters|exams|failures|folds|images|lesions|outcomes|"
+    r"suggestions)\.csv"
 )
 _OUR_JSON = b'"format_version"'
+_OF_ANY_TOOL = (".json", ".jsonl", ".ndjson", ".xml")
+_IMAGE_NAME = re.compile("|".join(map(re.escape, sorted(IMAGE_SUFFIXES))).encode(), re.IGNORECASE)
 _TELLING_NAME = re.compile(
     r"annot|label|(?<![a-z])(mark|roi|mask|seg|bbox|box|gt|via_)|truth|lesion"
 )
@@ -28,17 +33,19 @@ _TELLING_NAME = re.compile(
 def looks_like_annotations(path: Path, root: Path, images: Images) -> bool:
     """Tell whether a file of no known format may hold annotations all the same."""
     name, suffix = path.name.lower(), path.suffix.lower()
-    is_ours = name == MEANINGS_FILE or _OUR_TABLES.fullmatch(name)
+    is_ours = name == MEANINGS_FILE or _OUR_TABLES.fullmatch(name) or is_our_picture(path)
     if is_ours or name in CLASS_FILES or suffix in _NEVER or name.startswith(("~$", "readme")):
         return False
+    start = start_of(path) if suffix in _OF_ANY_TOOL else b""
     is_suspect = (
         suffix in _ALWAYS
         or _TELLING_NAME.search(name)
         or any(map(is_annotation_folder, path.parts[len(root.parts) : -1]))
         or images.named_like(path).images
         or (suffix in TABLE_SUFFIXES and _lists_images(path))
+        or _IMAGE_NAME.search(start)
     )
-    return bool(is_suspect) and not (suffix == ".json" and _is_our_result(path))
+    return bool(is_suspect) and _OUR_JSON not in start[: 2 * len(_OUR_JSON)]
 
 
 def stray_warnings(paths: Iterable[Path]) -> list[str]:
@@ -61,12 +68,4 @@ def _lists_images(table: Path) -> bool:
     try:
         return table.is_file() and bool(read_sheet(table, required=[IMAGE_KEYS]).rows)
     except DatasetError:
-        return False
-
-
-def _is_our_result(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            return _OUR_JSON in file.read(2 * len(_OUR_JSON))
-    except OSError:
         return False

@@ -1,26 +1,33 @@
-"""Images with other tools' annotation files: beside them, or in a folder such as ``masks/``."""
+"""Listing a folder's images, each with what its masks and drawings say."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from cad.errors import DatasetError
+from cad.errors import DatasetError, ImageError
 from cad.io.annotations.formats import coco, format_of, imagej, read_drawings, volumes, yolo
 from cad.io.annotations.labels import Kind, Label, Vocabulary, kind_of
-from cad.io.annotations.masks import MaskFile
+from cad.io.annotations.masks import MaskFile, is_black_and_white
+from cad.io.annotations.meanings import read_meanings
 from cad.io.annotations.shapes import Drawing
+from cad.io.datasets.annotation_files.pairing import (
+    Images,
+    Match,
+    annotation_stem,
+    is_annotation_folder,
+)
+from cad.io.datasets.annotation_files.strays import looks_like_annotations
 from cad.io.datasets.listing import Entry, Listing
-from cad.io.datasets.meanings import read_meanings
-from cad.io.datasets.pairing import Images, Match, annotation_stem, is_annotation_folder
 from cad.io.datasets.progress import Progress, tracked
-from cad.io.datasets.strays import looks_like_annotations
+from cad.io.images import read_mask
 from cad.io.names import folded, image_stem
 
 UNMARKED = "unmarked images"
 
 _MASKS = "masks"
 _SAYS_MASK = re.compile(r"(?<![a-z])(mask|seg|segmentation|label|gt)s?(?![a-z])")
+_MAY_BE_A_CROP = re.compile(r"(?<![a-z])(roi|annot|truth|outline|contour|lesion|cluster|calc)")
 _ENDS_IN_MASK = re.compile(r"[-_. ]mask[-_. ]?[0-9]*$")
 
 
@@ -73,7 +80,8 @@ def _images_and_masks(root: Path, pictures: Sequence[Path]) -> tuple[list[Path],
         for path in pictures
         if path.parts[depth:-1] in in_vague or _SAYS_MASK.search(path.name.lower())
     }
-    if not maybe:
+    crops = [p for p in pictures if p not in maybe and _MAY_BE_A_CROP.search(p.name.lower())]
+    if not maybe and not crops:
         return list(pictures), {}
     plain = Images(root, (path for path in pictures if path not in maybe))
     masks = {
@@ -83,7 +91,17 @@ def _images_and_masks(root: Path, pictures: Sequence[Path]) -> tuple[list[Path],
         or _ENDS_IN_MASK.search(path.stem.lower())
         or plain.named_like(path).images
     }
+    masks |= {path: None for path in crops if _shows_a_mask(path, plain)}
     return [path for path in pictures if path not in masks], masks
+
+
+def _shows_a_mask(path: Path, images: Images) -> bool:
+    """Tell whether ``a_roi.png`` is the mask of an image, rather than a part cut out of it."""
+    try:
+        is_named = _MAY_BE_A_CROP.search(images.named_like(path).rest)
+        return bool(is_named) and is_black_and_white(read_mask(path))
+    except ImageError:
+        return False  # reported when it is read as an image
 
 
 def _add_mask(path: Path, found: _Found) -> None:

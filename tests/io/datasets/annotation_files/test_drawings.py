@@ -123,6 +123,36 @@ def test_images_of_one_name_each_get_their_own_folders_file(tmp_path):
     assert list(map(bounds, read_dataset(tmp_path).cases)) == [[BOX], [ELSEWHERE], []]
 
 
+@pytest.mark.parametrize("index", [None, 2])
+def test_the_name_that_a_library_gives_a_selection_says_nothing(index, tmp_path):
+    images(tmp_path)
+    corners = [[20, 60], [50, 60], [50, 90], [20, 90]]
+    roifile.ImagejRoi.frompoints(corners, index=index).tofile(tmp_path / "a.roi")
+
+    dataset = read_dataset(tmp_path)
+
+    assert (bounds(dataset.cases[0]), dataset.warnings) == ([ELSEWHERE], ())
+
+
+@pytest.mark.parametrize("name", ["not a cluster", "noCalcs", "no suspicious calcification"])
+def test_a_denial_is_a_clear_region(name, tmp_path):
+    images(tmp_path)
+    drawings.labelme(tmp_path, {name: BOX}, SIZE)
+
+    (case,) = read_dataset(tmp_path).cases
+
+    assert (case.clusters, case.clear, case.complete) == ((), (BOX,), False)
+
+
+def test_our_own_results_beside_an_image_are_no_annotations(tmp_path):
+    images(tmp_path)
+    (tmp_path / "a.json").write_text('{"format_version": 1, "image": "a.dcm"}')
+    (tmp_path / "clusters.csv").write_text("image,x,y\na.dcm,1,2")
+    save_raster(tmp_path / "a.overlay.png")
+
+    assert read_dataset(tmp_path).warnings == ()
+
+
 @pytest.mark.parametrize(("name", "is_normal"), [("calcification", True), ("mass", False)])
 def test_an_image_with_nothing_on_it_is_normal_if_calcifications_were_sought(
     name, is_normal, tmp_path
@@ -257,7 +287,7 @@ def test_a_table_gives_the_patients_and_its_labels_win_over_files(tmp_path):
 
 @pytest.mark.parametrize(
     "name",
-    ["a.mat", "a.json", "a.xml", "masks/b.npy", "F.fcsv", "annotations.json", "reading.csv"],
+    ["a.mat", "a.json", "a.xml", "masks/b.npy", "F.fcsv", "export.json", "reading.csv"],
 )
 def test_a_file_that_looks_like_annotations_is_named(name, tmp_path):
     images(tmp_path)

@@ -91,6 +91,9 @@ def test_a_mask_that_does_not_fit_is_an_error(name, pixels, message, tmp_path):
         "a.dcm.mask.png",
         "mask_a.png",
         "a_seg.png",
+        "a_ROI.png",
+        "a-ground-truth.tif",
+        "a_calcifications.png",
         "masks/a_mask_1.png",
         "labels/a.png",
         "a.nrrd",
@@ -111,6 +114,13 @@ def test_a_mask_is_found_under_its_usual_names_and_is_no_image_itself(name, tmp_
     (case,) = read_dataset(tmp_path).cases
 
     assert (case.name, bounds(case), case.complete) == ("a.dcm", [Box(2, 3, 22, 13)], True)
+
+
+def test_a_part_cut_out_of_an_image_is_no_mask(tmp_path):
+    save_dicom(tmp_path / "a.dcm")
+    save_raster(tmp_path / "a_roi.png", PICTURE_8[:40, :40])
+
+    assert [case.name for case in read_dataset(tmp_path).cases] == ["a.dcm", "a_roi.png"]
 
 
 SECOND = mask((30, 60, 50, 80), level=1)
