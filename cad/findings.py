@@ -6,6 +6,7 @@ whole number is the centre of that pixel. Boxes are ``(x0, y0, x1, y1)``, the fa
 
 import os
 import weakref
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
@@ -15,10 +16,19 @@ from cad.errors import CadError
 
 NOTICE = "For research, not for diagnosis."
 
+Point = tuple[float, float]
 PixelBox = tuple[int, int, int, int]
 Row = dict[str, Any]
 
-CLUSTER_COLUMNS = ("image", "rank", "score", "x", "y", "x0", "y0", "x1", "y1", "size_mm", "specks")
+CLUSTER_MEASURES = ("extent_mm", "hull_area_mm2", "per_cm2", "linearity")
+DESCRIPTORS = ("morphology", "distribution", "suspicion")
+CLUSTER_COLUMNS = (
+    *("image", "rank", "score", "x", "y", "x0", "y0", "x1", "y1", "size_mm", "specks"),
+    *CLUSTER_MEASURES,
+    *DESCRIPTORS,
+)
+CALCIFICATION_MEASURES = ("x", "y", "area_mm2", "diameter_mm", "length_mm", "width_mm", "contrast")
+CALCIFICATION_COLUMNS = ("image", "cluster", *CALCIFICATION_MEASURES, "label")
 
 
 @dataclass(frozen=True)
@@ -30,16 +40,50 @@ class Block:
 
 
 @dataclass(frozen=True)
+class Calcification:
+    """One suspected calcification. docs/measures.md defines its measures.
+
+    Attributes:
+        x: The column of its centre.
+        y: The row of its centre.
+        area_mm2: The area of its pixels.
+        diameter_mm: That of a circle of the same area.
+        length_mm: The long axis of the ellipse that has its second moments.
+        width_mm: The short axis of that ellipse.
+        contrast: Its peak above the surrounding tissue, in deviations of that tissue.
+        outline: The (x, y) corners of the closed path along the outer sides of its pixels.
+    """
+
+    x: float
+    y: float
+    area_mm2: float
+    diameter_mm: float
+    length_mm: float
+    width_mm: float
+    contrast: float
+    outline: tuple[Point, ...] = field(repr=False)
+
+
+@dataclass(frozen=True)
 class Cluster:
-    """One suspected lesion.
+    """One suspected lesion. What follows ``specks`` is empty or None if the model gives none.
 
     Attributes:
         x: The column of its point.
         y: The row of its point.
-        box: Its extent.
+        box: Around it, with a margin.
         score: From 0 to 1. It ranks clusters, and is no probability of disease.
         size_mm: The longer side of the box.
         specks: The (x, y) of each suspected calcification. The paper's preset locates none.
+        calcifications: The same, outlined and measured.
+        extent_mm: The longest distance across them, from edge to edge.
+        hull_area_mm2: The area of the smallest convex shape that holds them.
+        per_cm2: Their number over that area, if there are three or more.
+        linearity: From 0 to 1, for centres that lie on a line, if there are three or more.
+        morphology: A suggested BI-RADS term for their shape.
+        distribution: A suggested BI-RADS term for their arrangement.
+        suspicion: From 0 to 1. It ranks clusters by their likeness to malignant ones, and is no
+            probability of cancer.
     """
 
     x: float
@@ -47,7 +91,15 @@ class Cluster:
     box: PixelBox
     score: float
     size_mm: float
-    specks: tuple[tuple[float, float], ...] = ()
+    specks: tuple[Point, ...] = ()
+    calcifications: tuple[Calcification, ...] = field(default=(), repr=False)
+    extent_mm: float | None = None
+    hull_area_mm2: float | None = None
+    per_cm2: float | None = None
+    linearity: float | None = None
+    morphology: str | None = None
+    distribution: str | None = None
+    suspicion: float | None = None
 
 
 @dataclass(frozen=True)
@@ -56,6 +108,8 @@ class Result:
 
     In a notebook it shows as its overlay. ``nipple`` is the (x, y) from which ``cad.detect``
     measures clusters to pair them across views; it is no finding, and plays no part in equality.
+    ``unclustered`` holds the calcifications outside these clusters, or None if the model outlines
+    no calcifications.
     """
 
     image: str
@@ -70,14 +124,45 @@ class Result:
     blocks: tuple[Block, ...]
     warnings: tuple[str, ...] = ()
     nipple: tuple[float, float] | None = field(default=None, compare=False)
+    unclustered: tuple[Calcification, ...] | None = field(default=None, repr=False)
 
     def rows(self) -> list[Row]:
         """Return a row for each cluster, as in ``clusters.csv``, for ``pandas.DataFrame``."""
-        cells = (
-            (self.image, rank, c.score, c.x, c.y, *c.box, c.size_mm, len(c.specks))
-            for rank, c in enumerate(self.clusters, start=1)
-        )
-        return [dict(zip(CLUSTER_COLUMNS, row, strict=True)) for row in cells]
+        return [
+            {"image": self.image, "rank": rank, "score": cluster.score}
+            | _cells(cluster, ("x", "y"))
+            | dict(zip(("x0", "y0", "x1", "y1"), cluster.box, strict=True))
+            | {"size_mm": cluster.size_mm, "specks": len(cluster.specks)}
+            | _cells(cluster, (*CLUSTER_MEASURES, *DESCRIPTORS))
+            for rank, cluster in enumerate(self.clusters, start=1)
+        ]
+
+    def calcifications(self) -> Iterator[tuple[int | None, Calcification]]:
+        """Yield every calcification after its cluster's rank, which is None outside them all."""
+        for rank, cluster in enumerate(self.clusters, start=1):
+            yield from ((rank, each) for each in cluster.calcifications)
+        yield from ((None, each) for each in self.unclustered or ())
+
+    def calcification_rows(self) -> list[Row]:
+        """Return a row for each calcification, as in ``calcifications.csv``."""
+        return [
+            {"image": self.image, "cluster": rank}
+            | _cells(each, CALCIFICATION_MEASURES)
+            | {"label": label}
+            for label, (rank, each) in enumerate(self.calcifications(), start=1)
+        ]
+
+    def keeping(self, wanted: Callable[[Cluster], bool]) -> "Result":
+        """Return the result with fewer clusters. The others' calcifications become unclustered.
+
+        Args:
+            wanted: Tells whether to keep a cluster.
+        """
+        result = replace(self, clusters=tuple(filter(wanted, self.clusters)))
+        if self.unclustered is None:
+            return result
+        freed = (each for c in self.clusters if not wanted(c) for each in c.calcifications)
+        return replace(result, unclustered=in_reading_order((*self.unclustered, *freed)))
 
     def found_in(self, image: object) -> "Result":
         """Return an equal result that knows where its pixels are, and so can show its overlay.
@@ -97,6 +182,15 @@ class Result:
             return None if image is None else bytes(overlay.overlay_png(image, self))
         except CadError:  # the file has gone or changed, and the notebook shows the text
             return None
+
+
+def in_reading_order(calcifications: Iterable[Calcification]) -> tuple[Calcification, ...]:
+    """Return the ``calcifications`` from the top of the image down."""
+    return tuple(sorted(calcifications, key=lambda each: (each.y, each.x)))
+
+
+def _cells(finding: object, names: Iterable[str]) -> Row:
+    return {name: getattr(finding, name) for name in names}
 
 
 class _Link:

@@ -62,6 +62,8 @@ class Detector:
             ImageError: The image is unreadable, or holds no breast.
         """
         threshold = self.threshold if threshold is None else checked_threshold(threshold)
-        method = self._model.method
-        blocks = method.blocks(method.measure(read_mammogram(image)))
-        return report(blocks, self._model.score(blocks), threshold, self.name, self.sha256)
+        method, mammogram = self._model.method, read_mammogram(image)
+        blocks = method.blocks(method.measure(mammogram))
+        scores = self._model.score(blocks)
+        result = report(blocks, scores, threshold, self.name, self.sha256)
+        return method.characterise(result, mammogram, blocks, scores)

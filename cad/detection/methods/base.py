@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
 from cad.detection.blocks import Blocks
 from cad.features.measurement import Frame, Measurement
 from cad.features.points import MeasuredPoints
 from cad.features.settings import FeatureSettings
+from cad.findings import Result
 from cad.mammogram import Mammogram
 
 Arrays = dict[str, NDArray[Any]]
@@ -26,11 +28,15 @@ class Method(ABC):
         settings: Its kind and version, and the sizes that a user may choose.
         feature_names: The columns of its blocks' features.
         lead_feature: The one by which training chooses among an annotation's blocks.
+        locates: Whether its clusters list their calcifications.
+        outlines: Whether ``characterise`` outlines and measures them.
     """
 
     settings: FeatureSettings
     feature_names: ClassVar[tuple[str, ...]]
     lead_feature: ClassVar[str]
+    locates: ClassVar[bool] = True
+    outlines: ClassVar[bool] = False
 
     @classmethod
     def from_arrays(cls, settings: FeatureSettings, arrays: Mapping[str, NDArray[Any]]) -> Self:
@@ -48,6 +54,12 @@ class Method(ABC):
     @abstractmethod
     def blocks(self, measurement: Measurement) -> Blocks:
         """Return an image's blocks."""
+
+    def characterise(
+        self, result: Result, image: Mammogram, blocks: Blocks, scores: NDArray[np.float64]
+    ) -> Result:
+        """Add what only detection needs to the ``result`` of an image's scored blocks."""
+        return result
 
     @property
     def measuring_digest(self) -> str:

@@ -24,6 +24,7 @@ class Grid(Method):
 
     feature_names = five.NAMES
     lead_feature = "block_activity"
+    locates = False
 
     def measure(self, image: Mammogram) -> Measurement:
         """Measure every block that lies in the breast."""

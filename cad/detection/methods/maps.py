@@ -1,7 +1,7 @@
 """Blocks on the lesions that a convolutional network suspects: the default method."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -17,9 +17,11 @@ from cad.features.maps.contrast import shrink
 from cad.features.maps.network import MapNetwork
 from cad.features.maps.plane import cut_plane, padded_contrast, searched_cells
 from cad.features.measurement import Frame, Measurement
+from cad.features.morphometry.measures import measure_calcification, measure_cluster
+from cad.features.morphometry.segmentation import segment
 from cad.features.points import MeasuredPoints
 from cad.features.settings import FeatureSettings
-from cad.findings import Cluster
+from cad.findings import Calcification, Cluster, Result, in_reading_order
 from cad.mammogram import Mammogram
 
 _LISTED_LOGIT = 0.0  # a cluster lists the candidates that are likelier calcium than not
@@ -42,6 +44,15 @@ class Calcifications:
     areas_mm2: NDArray[np.float64]
     owners: NDArray[np.intp]
 
+    def outlined(self, image: Mammogram) -> dict[int, list[Calcification]]:
+        """Return those that are listed, measured in the image's own pixels, by their owners."""
+        listed = np.flatnonzero(self.logits > _LISTED_LOGIT)
+        owned: dict[int, list[Calcification]] = {}
+        for each in segment(image, self.points[listed], self.areas_mm2[listed]):
+            owner = int(self.owners[listed[each.seed]])
+            owned.setdefault(owner, []).append(measure_calcification(each, image.spacing_mm))
+        return owned
+
 
 @dataclass(frozen=True, eq=False)
 class MapMeasurement(Measurement):
@@ -57,6 +68,7 @@ class Maps(Method):
     network: MapNetwork
     feature_names = description.NAMES
     lead_feature = "cluster_logit"
+    outlines = True
 
     @classmethod
     def from_arrays(cls, settings: FeatureSettings, arrays: Mapping[str, NDArray[Any]]) -> Self:
@@ -99,6 +111,19 @@ class Maps(Method):
         side_px = self.settings.block_side_px(frame.spacing_mm)
         return LesionBlocks(frame, measurement.measured_points, side_px, measurement.calcifications)
 
+    def characterise(
+        self, result: Result, image: Mammogram, blocks: Blocks, scores: NDArray[np.float64]
+    ) -> Result:
+        """Outline and measure every calcification, and each cluster by its own."""
+        assert isinstance(blocks, LesionBlocks)
+        owned = blocks.calcifications.outlined(image)
+        clusters = tuple(
+            measure_cluster(cluster, in_reading_order(owned.pop(index, ())), image.spacing_mm)
+            for cluster, index in zip(result.clusters, _best_first(scores), strict=False)
+        )
+        others = in_reading_order(each for own in owned.values() for each in own)
+        return replace(result, clusters=clusters, unclustered=others)
+
     def pack(self, measurement: Measurement) -> Arrays:
         """Return the blocks and the calcifications as arrays for the cache."""
         assert isinstance(measurement, MapMeasurement)
@@ -123,8 +148,7 @@ class LesionBlocks(Blocks):
 
     def group(self, scores: NDArray[np.float64]) -> list[Cluster]:
         """Return a cluster for each block."""
-        best_first = np.argsort(-scores, kind="stable").tolist()
-        return [self._cluster(index, scores[index]) for index in best_first]
+        return [self._cluster(index, scores[index]) for index in _best_first(scores)]
 
     def _cluster(self, index: int, score: float) -> Cluster:
         calcium, point = self.calcifications, self.measured_points.points[index]
@@ -135,3 +159,7 @@ class LesionBlocks(Blocks):
         box = np.clip(np.rint(corners), 0, [self.frame.width, self.frame.height] * 2)
         listed = tuple((x, y) for x, y in own.round(1).tolist())
         return make_cluster(self.frame, point, box, score, listed)
+
+
+def _best_first(scores: NDArray[np.float64]) -> list[int]:
+    return [int(index) for index in np.argsort(-scores, kind="stable")]

@@ -1,11 +1,22 @@
 """The JSON file that holds one image's result. docs/detect.md describes the format."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from cad.errors import ResultsError
-from cad.findings import NOTICE, Block, Cluster, PixelBox, Result
+from cad.findings import (
+    CALCIFICATION_MEASURES,
+    CLUSTER_MEASURES,
+    DESCRIPTORS,
+    NOTICE,
+    Block,
+    Calcification,
+    Cluster,
+    PixelBox,
+    Result,
+)
 from cad.io.files import write_text
 
 FORMAT_VERSION = 1
@@ -39,6 +50,7 @@ def write_result(
         source: The image's file.
         fingerprint: A digest of all that went into the result.
     """
+    unclustered = result.unclustered
     fields = {
         "format_version": FORMAT_VERSION,
         "notice": NOTICE,
@@ -52,6 +64,7 @@ def write_result(
         "threshold": float(result.threshold),
         **({"nipple": list(map(float, result.nipple))} if result.nipple else {}),
         "clusters": [_cluster_fields(cluster) for cluster in result.clusters],
+        **({} if unclustered is None else {"unclustered": _calcification_fields(unclustered)}),
         "blocks": [{"box": _box(b.box), "score": float(b.score)} for b in result.blocks],
         "warnings": list(result.warnings),
         "fingerprint": fingerprint,
@@ -108,7 +121,7 @@ def _one_item_a_line(value: object) -> str:
 
 
 def _cluster_fields(cluster: Cluster) -> dict[str, object]:
-    return {
+    fields: dict[str, object] = {
         "x": float(cluster.x),
         "y": float(cluster.y),
         "box": _box(cluster.box),
@@ -116,6 +129,29 @@ def _cluster_fields(cluster: Cluster) -> dict[str, object]:
         "size_mm": float(cluster.size_mm),
         "specks": [[float(x), float(y)] for x, y in cluster.specks],
     }
+    if cluster.extent_mm is None:
+        return fields
+    fields |= {name: getattr(cluster, name) for name in CLUSTER_MEASURES}
+    fields |= {name: value for name in DESCRIPTORS if (value := getattr(cluster, name)) is not None}
+    return fields | {"calcifications": _calcification_fields(cluster.calcifications)}
+
+
+def _calcification_fields(calcifications: Iterable[Calcification]) -> list[dict[str, object]]:
+    return [vars(each) for each in calcifications]
+
+
+def _calcifications(listed: Iterable[dict[str, Any]]) -> tuple[Calcification, ...]:
+    return tuple(
+        Calcification(
+            **{name: float(each[name]) for name in CALCIFICATION_MEASURES},
+            outline=tuple(map(_point, each["outline"])),
+        )
+        for each in listed
+    )
+
+
+def _optional(fields: dict[str, Any], name: str, kind: type) -> Any:
+    return None if fields.get(name) is None else kind(fields[name])
 
 
 def _box(edges: Any) -> PixelBox:
@@ -143,6 +179,7 @@ def _result(fields: dict[str, Any]) -> Result:
         blocks=tuple(Block(_box(b["box"]), float(b["score"])) for b in fields["blocks"]),
         warnings=tuple(map(str, fields["warnings"])),
         nipple=_point(fields["nipple"]) if fields.get("nipple") else None,
+        unclustered=_calcifications(fields["unclustered"]) if "unclustered" in fields else None,
     )
 
 
@@ -155,4 +192,8 @@ def _cluster(fields: dict[str, Any], spacing_mm: float) -> Cluster:
         score=float(fields["score"]),
         size_mm=float(fields.get("size_mm", max(x1 - x0, y1 - y0) * spacing_mm)),
         specks=tuple(map(_point, fields.get("specks", ()))),
+        calcifications=_calcifications(fields.get("calcifications", ())),
+        **{name: _optional(fields, name, float) for name in (*CLUSTER_MEASURES, "suspicion")},
+        morphology=_optional(fields, "morphology", str),
+        distribution=_optional(fields, "distribution", str),
     )

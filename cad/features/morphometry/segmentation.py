@@ -1,0 +1,150 @@
+"""From a seed in each calcification to its pixels in the stored grid."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from cad.features.maps.contrast import Plane, blur, grey_step
+from cad.mammogram import Mammogram
+from cad.marks import Mask
+
+_SMOOTHING_MM = 0.05  # quietens film grain, and hardly widens the smallest calcification
+# The edge, as a share of the peak. A sphere's shadow is still half as bright at 87% of its
+# radius, so the usual half maximum would make every grain too small.
+_EDGE = 0.35
+_HIGHEST_EDGE = 0.85  # what cannot be parted from its neighbour even here is one with it
+_EDGE_STEP = 0.1
+_ABOVE_NOISE = 2.0  # below this many deviations, an outline would wander into the tissue
+_BRIGHTER = 1.3  # times a seed's peak: an outline that takes this in has run into something else
+_SURROUND_MM = 0.7
+_FARTHEST_MM = 10.0  # a window grows no further from its seed
+_FULLEST = 0.15  # of a window: any more calcium would raise its level of tissue
+_SEED_ERROR_MM = 0.1
+_ROUNDING_NOISE = 12**-0.5  # in steps of the grey scale
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    """One calcification's pixels.
+
+    Attributes:
+        seed: The index of the seed from which it grew.
+        mask: Its pixels, which join by their sides and enclose no hole.
+        contrast: Its peak above the surrounding tissue, in deviations of that tissue.
+    """
+
+    seed: int
+    mask: Mask
+    contrast: float
+
+
+def segment(
+    image: Mammogram, points: NDArray[np.float64], areas_mm2: NDArray[np.float64]
+) -> Iterator[Segment]:
+    """Yield calcifications that share no pixel, the brightest first. Seeds in one give one.
+
+    Args:
+        image: The mammogram.
+        points: The (x, y) of each seed, in the stored grid.
+        areas_mm2: A rough area for each.
+    """
+    least_noise = _ROUNDING_NOISE * grey_step(image.pixels)
+    windows = [
+        _Window(image, x, y, math.sqrt(area_mm2 / math.pi), least_noise)
+        for (x, y), area_mm2 in zip(points.tolist(), areas_mm2.tolist(), strict=True)
+    ]
+    taken = np.zeros(image.pixels.shape, bool)
+    for seed in sorted(range(len(windows)), key=lambda index: -windows[index].peak):
+        window = windows[seed]
+        if (inside := _grow(window, taken)) is not None:
+            taken[window.box] |= inside
+            x, y, width, height = cv2.boundingRect(inside.view(np.uint8))
+            rows, columns = window.box
+            mask = Mask(columns.start + x, rows.start + y, inside[y : y + height, x : x + width])
+            yield Segment(seed, mask, window.height / window.noise)
+
+
+class _Window:
+    """The smoothed pixels around a seed, the peak nearest to it, and the tissue's level there."""
+
+    def __init__(
+        self, image: Mammogram, x: float, y: float, radius_mm: float, least_noise: float
+    ) -> None:
+        self._image, self._x, self._y, self._least_noise = image, x, y, least_noise
+        self.open(_SURROUND_MM + 3 * radius_mm)
+        rows, columns = self._around(radius_mm + _SEED_ERROR_MM)
+        top, left = rows.start - self.box[0].start, columns.start - self.box[1].start
+        near = self.grey[top : top + rows.stop - rows.start, left:][
+            :, : columns.stop - columns.start
+        ]
+        _, self.peak, _, (column, row) = cv2.minMaxLoc(near)
+        self.summit = rows.start + row, columns.start + column
+
+    def open(self, reach_mm: float) -> None:
+        """Look this far from the seed."""
+        self.reach_mm, self.box = reach_mm, self._around(reach_mm)
+        pixels = self._image.pixels[self.box].astype(np.float32)
+        self.grey: Plane = blur(pixels, _SMOOTHING_MM / self._image.spacing_mm)
+        # Calcium only brightens, so the darker half of the pixels is tissue even in a crowd.
+        ranked = np.sort(self.grey, axis=None)
+        self.tissue = float(ranked[len(ranked) // 2])
+        self.noise = max(self.tissue - float(ranked[len(ranked) // 6]), self._least_noise)
+
+    @property
+    def height(self) -> float:
+        """The peak above the tissue."""
+        return self.peak - self.tissue
+
+    def above(self, share: float) -> NDArray[np.bool_]:
+        """Return the patch around the peak that exceeds a share of its height, holes filled."""
+        level = self.tissue + share * self.height
+        patch = np.zeros(np.add(self.grey.shape, 2), np.uint8)
+        patch[1:-1, 1:-1] = self.grey >= level
+        row, column = (at - side.start + 1 for at, side in zip(self.summit, self.box, strict=True))
+        cv2.floodFill(patch, None, (column, row), (2,), flags=4)
+        cv2.floodFill(patch, None, (0, 0), (3,), (0,), (1,), 4 | cv2.FLOODFILL_FIXED_RANGE)
+        return np.asarray(patch[1:-1, 1:-1] != 3)
+
+    def cuts(self, inside: NDArray[np.bool_]) -> bool:
+        """Tell whether a patch reaches a side of the window beyond which the image goes on."""
+        (rows, columns), (height, width) = self.box, self._image.pixels.shape
+        return bool(
+            (rows.start > 0 and inside[0].any())
+            or (rows.stop < height and inside[-1].any())
+            or (columns.start > 0 and inside[:, 0].any())
+            or (columns.stop < width and inside[:, -1].any())
+        )
+
+    def _around(self, reach_mm: float) -> tuple[slice, slice]:
+        reach = reach_mm / self._image.spacing_mm
+        rows, columns = (
+            slice(max(math.floor(at - reach + 0.499), 0), min(math.ceil(at + reach - 0.499) + 1, n))
+            for at, n in zip((self._y, self._x), self._image.pixels.shape, strict=True)
+        )
+        return rows, columns
+
+
+def _grow(window: _Window, taken: NDArray[np.bool_]) -> NDArray[np.bool_] | None:
+    """Return a calcification's pixels in its window, or None if it has none of its own."""
+    share = _EDGE
+    while share <= _HIGHEST_EDGE and window.height > 0 and not taken[window.summit]:
+        quiet = min(_ABOVE_NOISE * window.noise / window.height, _HIGHEST_EDGE)
+        share = max(share, quiet)
+        inside = window.above(share)
+        brightest = window.grey[inside].max() - window.tissue
+        if taken[window.box][inside].any() or brightest > _BRIGHTER * window.height:
+            share += _EDGE_STEP
+            continue
+        is_cut = window.cuts(inside)
+        if (is_cut or inside.mean() > _FULLEST) and 2 * window.reach_mm <= _FARTHEST_MM:
+            window.open(2 * window.reach_mm)
+            share = _EDGE
+        elif is_cut:
+            share += _EDGE_STEP
+        else:
+            return inside
+    return None

@@ -1,0 +1,78 @@
+"""A result's calcifications as a label image, and as an NRRD file that lies on the source."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cad.findings import Calcification, Result
+from cad.io.files import whole_file
+from cad.io.images.formats import Format, first_bytes, image_format
+
+_RADIOGRAPH_CLASSES = "1.2.840.10008.5.1.4.1.1.1."  # CR, DX and MG begin so
+
+
+def label_image(
+    result: Result, labelled: Iterable[tuple[int, Calcification]]
+) -> NDArray[np.uint16]:
+    """Return the stored grid of a ``result``, with each ``labelled`` calcification painted."""
+    labels = np.zeros((result.height, result.width), np.uint16)
+    for label, calcification in labelled:
+        corners = np.rint(np.add(calcification.outline, 0.5)).astype(int)
+        (left, top), (right, bottom) = corners.min(axis=0), corners.max(axis=0)
+        # A pixel is inside if an odd number of the outline's corners lie above and to its left.
+        passed = np.zeros((bottom - top + 1, right - left + 1), int)
+        np.add.at(passed, (corners[:, 1] - top, corners[:, 0] - left), 1)
+        inside = passed.cumsum(axis=0).cumsum(axis=1)[:-1, :-1] % 2 == 1
+        labels[top:bottom, left:right][inside] = label
+    return labels
+
+
+def write_mask(path: Path, result: Result, source: Path) -> None:
+    """Write the label image, whole or not at all.
+
+    Args:
+        path: The NRRD file to write.
+        result: What was found. Its calcifications are numbered from 1, as in their table.
+        source: The image's file, whose geometry the mask takes if it is DICOM.
+    """
+    import nrrd
+
+    labels = label_image(result, enumerate((each for _, each in result.calcifications()), start=1))
+    if image_format(first_bytes(source)) is Format.DICOM:
+        labels, header = labels[None], _dicom_geometry(source)
+    else:
+        header = {"spacings": [result.spacing_mm] * 2}
+    header["kinds"] = ["domain"] * labels.ndim
+    with whole_file(path) as file:
+        nrrd.write(file, labels, header, compression_level=1, index_order="C")
+
+
+def _dicom_geometry(source: Path) -> dict[str, Any]:
+    """Return the slice that ITK makes of an image, as 3D Slicer and PyRadiomics both use ITK.
+
+    Its spacing can differ from ours: ITK ignores magnification, and takes 1 mm if it finds none.
+    """
+    from cad.io.images.dicom import tags
+    from cad.io.images.dicom.file import open_dicom
+
+    dicom = open_dicom(source)
+
+    def numbers(default: list[float], *keywords: str) -> list[float]:
+        stated = (tags.numbers(dicom, keyword) for keyword in keywords)
+        return next((each for each in stated if len(each) == len(default) and any(each)), default)
+
+    if f"{tags.text(dicom, 'SOPClassUID')}.".startswith(_RADIOGRAPH_CLASSES):
+        down_mm, across_mm = numbers([1, 1], "ImagerPixelSpacing")
+    else:
+        down_mm, across_mm = numbers([1, 1], "PixelSpacing", "NominalScannedPixelSpacing")
+    (deep_mm,) = numbers([1], "SpacingBetweenSlices")
+    across, down = np.reshape(numbers([1, 0, 0, 0, 1, 0], "ImageOrientationPatient"), (2, 3))
+    axes = [across * across_mm, down * down_mm, np.cross(across, down) * deep_mm]
+    return {
+        "space": "left-posterior-superior",
+        "space directions": np.array(axes, float),
+        "space origin": np.array(numbers([0, 0, 0], "ImagePositionPatient"), float),
+    }
