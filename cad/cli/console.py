@@ -5,17 +5,23 @@ Text is printed as it is, never read as markup.
 
 import re
 import sys
+import textwrap
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 import typer
+
+if TYPE_CHECKING:
+    from cad.reports.tables import Table
 
 EXIT_FAILED = 1
 EXIT_WRONG_CALL = 2
 EXIT_INTERRUPTED = 130  # the shell's 128 + SIGINT
 
+NOTE_COLUMNS = 100
 LOG_EVERY_S = 10.0  # often enough to show life in a log, seldom enough to keep it short
 
 # A file's name could otherwise move the cursor or recolour the terminal.
@@ -48,6 +54,13 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, left: int 
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         say(table_row(line, widths, left=left))
+
+
+def titled_table(content: "Table") -> None:
+    """Print a table under its title, with its note."""
+    say(f"\n{content.title}:")
+    table(content.header, content.rows, left=content.left)
+    say(textwrap.fill(content.note, NOTE_COLUMNS))
 
 
 def table_row(cells: Sequence[object], widths: Sequence[int], *, left: int = 1) -> str:

@@ -1,6 +1,7 @@
 """``cad evaluate``."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -8,10 +9,8 @@ import typer
 from cad.cli import console, options
 from cad.findings import NOTICE
 
-_BLOCKS = {
-    "sampled": "blocks of the marked test images, sampled 69 : 100 as in the paper",
-    "all": "all blocks of the test images",
-}
+_OF_IMAGES = ("at-rates", "accuracy", "confusion")
+_OF_BLOCKS = ("blocks-sampled", "blocks-all")
 
 
 def evaluate(
@@ -19,6 +18,23 @@ def evaluate(
     out: options.OutFolder,
     preset: options.Preset = None,
     model: options.Model = None,
+    detections: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="CSV", readable=False, help="Score another tool's table of image,x,y,score."
+        ),
+    ] = None,
+    threshold: Annotated[
+        float | None,
+        typer.Option(metavar="T", help="The operating point. [default: the prespecified one]"),
+    ] = None,
+    hit: Annotated[
+        str,
+        typer.Option(
+            metavar="RULE",
+            help="When a cluster is found: default, inside, distance:MM or overlap:SHARE.",
+        ),
+    ] = "default",
     learner: Annotated[
         list[str] | None,
         typer.Option(
@@ -28,7 +44,7 @@ def evaluate(
     folds: Annotated[int, typer.Option(metavar="N", help="How many folds.")] = 5,
     repeats: Annotated[
         int | None,
-        typer.Option(metavar="N", help="How often to deal them. [default: 1; paper: 10]"),
+        typer.Option(metavar="N", help="How often to draw them. [default: 1; paper: 10]"),
     ] = None,
     split: Annotated[
         str, typer.Option(metavar="patient|block", help="Blocks are the paper's way, and leak.")
@@ -39,22 +55,29 @@ def evaluate(
     ] = 0.0,
     block_mm: options.BlockMm = None,
     block_px: options.BlockPx = None,
+    spacing: Annotated[
+        float | None, typer.Option(metavar="MM", help="The side of a pixel, for every image.")
+    ] = None,
+    no_names: options.NoNames = False,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Cross-validate on a data set, or score a model on it."""
-    from cad.workflows.evaluate import choose_protocol, choose_subject, run_evaluation
+    """Cross-validate on a data set, or score a model or another tool on it."""
+    from cad.detection.matching import HitRule
+    from cad.evaluation.images.protocol import Protocol
+    from cad.workflows.evaluate import run_evaluation
+    from cad.workflows.evaluate_plan import Plan, choose_repeats, choose_subject
 
-    subject = choose_subject(model, preset, learner or (), block_mm, block_px)
-    protocol = choose_protocol(subject, folds, repeats, split, hide_marks, seed)
-    done = run_evaluation(datasets, out, subject, protocol, options.workers(jobs, scheduler))
+    subject = choose_subject(model, detections, preset, learner or (), block_mm, block_px)
+    repeats = choose_repeats(subject, repeats)
+    protocol = Protocol(folds, repeats, split, hide_marks, seed, threshold, HitRule.parse(hit))
+    plan = Plan(datasets, subject, protocol, spacing)
+    done = run_evaluation(plan, out, options.workers(jobs, scheduler), names=not no_names)
     for warning in done.metrics["warnings"]:
         console.warn(warning)
     _show_cohort(done.metrics)
-    _show_iterations(done.iterations)
-    if done.metrics["detection"]:
-        _show_detection(done.metrics["detection"], done.metrics["cohort"]["clusters"])
+    _show_results(done.metrics, done.iterations)
     console.say(f"\nOpen {out / 'report.html'}. {NOTICE}")
     for failure in done.metrics["left_out"]:
         console.error(failure["reason"])
@@ -64,13 +87,20 @@ def evaluate(
 
 def _show_cohort(metrics: Mapping[str, Any]) -> None:
     cohort, settings, count = metrics["cohort"], metrics["settings"], console.count
-    console.say(
-        f"{count(cohort['images'], 'image')} of {count(cohort['patients'], 'patient')}: "
-        f"{count(cohort['clusters'], 'cluster')} in {cohort['images_with_clusters']:,}, "
-        f"{cohort['normal_images']:,} normal, {cohort['unmarked_images']:,} unmarked."
-    )
+    kinds = [f"{cohort[f'{kind}_images']:,} {kind}" for kind in ("normal", "unmarked")]
+    if cohort["positive_images"]:
+        kinds.insert(0, f"{cohort['positive_images']:,} positive")
+    if cohort["clusters"]:
+        kinds.insert(
+            0, f"{count(cohort['clusters'], 'cluster')} in {cohort['images_with_clusters']:,}"
+        )
+    everyone = f"{count(cohort['images'], 'image')} of {count(cohort['patients'], 'patient')}"
+    console.say(f"{everyone}: {', '.join(kinds)}.")
     if settings["model"]:
         console.say(f"Model {settings['model']['name']}; nothing was trained.")
+    elif settings["detections"]:
+        every = ", all of which count at the operating point" * (settings["threshold"] is None)
+        console.say(f"The detections in {settings['detections']}{every}.")
     else:
         leak = ", which leaks" if settings["split"] == "block" else ""
         console.say(
@@ -79,54 +109,16 @@ def _show_cohort(metrics: Mapping[str, Any]) -> None:
         )
 
 
-def _show_iterations(rows: Sequence[Mapping[str, Any]]) -> None:
-    for blocks, title in _BLOCKS.items():
-        console.say(f"\nOn {title} (mean ± SD over folds):")
-        console.table(
-            ("Learner", "Iteration", "FNR", "FPR", "FP/(FP+TP)", "TP", "FN", "FP", "TN"),
-            (
-                [
-                    row["learner"],
-                    row["iteration"],
-                    *(_spread(row[key], row[f"{key}_sd"]) for key in ("fnr", "fpr", "fdr")),
-                    *(f"{row[key]:,.0f}" for key in ("tp", "fn", "fp", "tn")),
-                ]
-                for row in rows
-                if row["blocks"] == blocks
-            ),
-        )
-    console.say("FP/(FP+TP) is what the paper calls the false positive rate.")
+def _show_results(metrics: Mapping[str, Any], iterations: Sequence[Mapping[str, Any]]) -> None:
+    from cad.evaluation.folder import rates_of
+    from cad.reports.evaluation_tables import evaluation_tables, headlines
 
-
-def _show_detection(detection: Mapping[str, Any], clusters: int) -> None:
-    own = detection["at_threshold"]
-    points = [(f"{point['rate']:g}", point) for point in detection["at_rates"]]
-    points.append((f"own threshold: {_interval(own['false_marks'])}", own))
-    console.say(f"\nClusters found, of {clusters} (95% intervals from resampling patients):")
-    console.table(
-        (
-            f"False marks a {detection['false_marks_on']} image",
-            "Found",
-            "Sensitivity",
-            "By patient",
-        ),
-        (
-            [
-                name,
-                f"{at['found']:g}",
-                _interval(at["sensitivity"]),
-                _interval(at["patient_sensitivity"]),
-            ]
-            for name, at in points
-        ),
-    )
-    if detection["image_auc"]:
-        console.say(f"Image-level AUC: {_interval(detection['image_auc'])}")
-
-
-def _spread(mean: float | None, deviation: float | None) -> str:
-    return console.rate(mean) + ("" if deviation is None else f" ± {deviation:.3f}")
-
-
-def _interval(estimate: Mapping[str, float] | None) -> str:
-    return "{value:.2f} ({low:.2f} to {high:.2f})".format(**estimate) if estimate else "-"
+    tables = evaluation_tables(metrics, list(map(rates_of, iterations)))
+    is_about_blocks = metrics["settings"]["preset"] == "paper"
+    for name in _OF_BLOCKS + _OF_IMAGES if is_about_blocks else _OF_IMAGES + _OF_BLOCKS:
+        if name in tables:
+            console.titled_table(tables[name])
+    if chief := headlines(metrics):
+        console.say("\nIn short:")
+    for result, words in chief:
+        console.say(f"{result}  {words}")

@@ -18,7 +18,7 @@ def figures(
     out: options.OutFolder = Path("cad-results"),
     marks: Annotated[
         list[Path] | None,
-        typer.Option(metavar="DATASET", help="The images and their marks. May be repeated."),
+        typer.Option(metavar="DATASET", help="The images and their annotations. May be repeated."),
     ] = None,
     threshold: Annotated[
         float | None,
@@ -29,17 +29,18 @@ def figures(
     ] = "png",
     no_overlay: Annotated[bool, typer.Option("--no-overlay", help="Draw no overlays.")] = False,
     invert: Annotated[bool, typer.Option("--invert", help="The images are negatives.")] = False,
+    no_names: options.NoNames = False,
     jobs: options.Jobs = None,
 ) -> None:
     """Draw figures for a paper from saved results, without detecting again.
 
-    Overlays, a gallery of found, missed and false marks, and the FROC curve; for an evaluation
-    also the rates at each iteration, the blocks gained and lost, and report.html.
+    Overlays, a gallery of found and missed clusters and false positives, and the FROC curve; for
+    an evaluation also its other charts, its tables and report.html.
     """
     from cad.workflows.figures import Choices, draw
 
     overlay = None if no_overlay else overlay_format.lower()
-    choices = Choices(out.absolute(), tuple(marks or ()), threshold, overlay, invert)
+    choices = Choices(out.absolute(), marks or (), threshold, overlay, invert, not no_names)
     drawn = draw(results.absolute(), choices, options.workers(jobs, None))
 
     for warning in drawn.warnings:

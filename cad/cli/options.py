@@ -41,6 +41,9 @@ BlockMm = Annotated[
 BlockPx = Annotated[
     int | None, typer.Option("--block-px", metavar="N", help="The side of a block, in pixels.")
 ]
+NoNames = Annotated[
+    bool, typer.Option("--no-names", help="Leave the images' file names out of the figures.")
+]
 Seed = Annotated[
     int, typer.Option("--seed", metavar="N", min=0, max=2**32 - 1, help="Fixes every random draw.")
 ]

@@ -1,32 +1,107 @@
-"""The hit rule: which detection finds which marked cluster."""
+"""The hit rule: which detection finds which annotated cluster."""
 
 import math
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
+from cad.errors import SettingsError
 from cad.findings import Cluster
-from cad.marks import Mark
+from cad.marks import Box, Circle, Mark, Region
 
 NEAR_MM = 5.0
+_LEAST_OVERLAP = 0.1  # two readers' boxes around one cluster often share little more
+_RULE = re.compile(r"(default|inside)|(distance|overlap)(?:[:= ](\d+\.?\d*|\.\d+))?")
+
+
+@dataclass(frozen=True)
+class HitRule:
+    """When a detection counts as finding an annotation.
+
+    Attributes:
+        kind: ``default``, ``inside``, ``distance`` or ``overlap``.
+        limit: The farthest distance in millimetres, or the least intersection over union.
+    """
+
+    kind: str = "default"
+    limit: float = NEAR_MM
+
+    @classmethod
+    def parse(cls, text: str) -> "HitRule":
+        """Read what ``--hit`` takes, such as ``distance:10``."""
+        if found := _RULE.fullmatch(text.strip().lower().removesuffix("mm").rstrip()):
+            kind = found[1] or found[2]
+            limit = float(found[3] or (_LEAST_OVERLAP if kind == "overlap" else NEAR_MM))
+            if 0 < limit <= (1 if kind == "overlap" else math.inf):
+                return cls(kind, limit)
+        raise SettingsError(
+            f"--hit is {text!r}; use default, inside, distance:MM such as distance:10, "
+            "or overlap:SHARE with a share above 0 and up to 1, such as overlap:0.2."
+        )
+
+    def __str__(self) -> str:
+        return self.kind if self.kind in ("default", "inside") else f"{self.kind}:{self.limit:g}"
+
+    @property
+    def in_words(self) -> str:
+        """What a detection must do, to end the sentence "A cluster is found when ..."."""
+        point, near = "a detection's point lies", f"within {self.limit:g} mm of"
+        return {
+            "default": f"{point} inside its annotation or {near} the annotation's centre",
+            "inside": f"{point} inside its annotation",
+            "distance": f"{point} {near} its annotation's centre",
+            "overlap": "a detection's box and the box around its annotation have an intersection "
+            f"over union of {self.limit:g} or more",
+        }[self.kind]
+
+    def gap(self, region: Region, cluster: Cluster, spacing_mm: float) -> float | None:
+        """Return how far off a detection is, to choose between annotations; None if it misses."""
+        shift = _to_region_grid(region)
+        if self.kind == "overlap":
+            corners = Box(*(edge + 0.5 - shift for edge in region.bounds))
+            shared = _intersection_over_union(Box(*cluster.box), corners)
+            return 1 - shared if shared >= self.limit else None
+        point = cluster.x + shift, cluster.y + shift
+        offset_mm = math.dist(point, region.centre) * spacing_mm
+        near = self.kind != "inside" and offset_mm <= self.limit
+        return offset_mm if near or (self.kind != "distance" and region.contains(*point)) else None
+
+
+DEFAULT_HIT = HitRule()
 
 
 def match(
-    marks: Sequence[Mark], clusters: Sequence[Cluster], spacing_mm: float
+    marks: Sequence[Mark],
+    clusters: Sequence[Cluster],
+    spacing_mm: float,
+    hit: HitRule = DEFAULT_HIT,
 ) -> list[int | None]:
-    """Return, for each mark, the index of the cluster that finds it, or None.
+    """Return, for each annotation, the index of the detection that finds it, or None.
 
-    A cluster finds a mark when its point lies inside the mark or within 5 mm of its centre.
-    Clusters choose best first, and each takes one mark at most: the nearest that is still free.
+    Detections choose best first, and each takes one annotation at most: the nearest that is free.
     """
     found: list[int | None] = [None] * len(marks)
     for index in sorted(range(len(clusters)), key=lambda i: -clusters[i].score):
-        x, y = clusters[index].x, clusters[index].y
-        hits = []
-        for place, mark in enumerate(marks):
-            offset = math.dist((x, y), mark.region.centre)
-            if found[place] is None and (
-                offset * spacing_mm <= NEAR_MM or mark.region.contains(x, y)
-            ):
-                hits.append((offset, place))
+        hits = [
+            (gap, place)
+            for place, mark in enumerate(marks)
+            if found[place] is None
+            and (gap := hit.gap(mark.region, clusters[index], spacing_mm)) is not None
+        ]
         if hits:
             found[min(hits)[1]] = index
     return found
+
+
+def _to_region_grid(region: Region) -> float:
+    """Return what to add to a detection's point before it is compared with a region.
+
+    A whole number is a pixel's centre in a point or a circle, but its corner in a box or a mask.
+    """
+    return 0.0 if isinstance(region, Circle) else 0.5
+
+
+def _intersection_over_union(one: Box, other: Box) -> float:
+    shared = Box(*map(max, one[:2], other[:2]), *map(min, one[2:], other[2:]))
+    both, first, second = (max(0, b.x1 - b.x0) * max(0, b.y1 - b.y0) for b in (shared, one, other))
+    return both and both / (first + second - both)

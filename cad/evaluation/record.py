@@ -1,100 +1,109 @@
-"""An evaluation as it builds up, and the files that it ends as. docs/evaluation.md has formats."""
+"""An evaluation as it builds up, and the results and tables that it ends as."""
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from cad.evaluation.images import block_tally
+from cad.evaluation.cohort import Member, describe_cohort, describe_flow
+from cad.evaluation.folder import COLUMNS, Tables
 from cad.evaluation.images.block_tally import BlockTally
-from cad.evaluation.images.detection_summary import lesion_extras, summarise_detection
-from cad.evaluation.images.froc import froc_rows
-from cad.evaluation.images.outcomes import ImageOutcome, write_outcomes
+from cad.evaluation.images.detection_summary import DetectionSummary
+from cad.evaluation.images.outcomes import ImageOutcome, Repeats
+from cad.evaluation.images.roc import LEVELS, roc_rows, summarise_level, units
 from cad.evaluation.images.scoring import Change, Tested
-from cad.findings import NOTICE
-from cad.io.delimited import write_csv
-from cad.io.files import write_text
+from cad.evaluation.intervals import METHOD
 from cad.marks import Case
 from cad.training.pool import is_annotated
-from cad.training.trainer import count_cohort
 
-FORMAT_VERSION = 1
-_LESION_COLUMNS = ("image", "patient", "x0", "y0", "x1", "y1", "score", "threshold", "found")
-_FROC_COLUMNS = ("false_marks", "sensitivity", "low", "high")
+Row = dict[str, Any]
 
 
 @dataclass
 class Record:
-    """What is kept of each test image once its detections are on disk."""
+    """What is kept of each test image once its detections are on disk.
 
+    Attributes:
+        members: Every image of the data set, by name.
+        cases: Those that were tested.
+        outcomes: Theirs, images by repeats. Folds of blocks have none.
+    """
+
+    members: Mapping[str, Member]
     tally: BlockTally
     cases: list[Case] = field(default_factory=list)
-    outcomes: list[list[ImageOutcome]] = field(default_factory=list)  # images by repeats
-    folds: list[tuple[str, str, int, int, float]] = field(default_factory=list)
+    outcomes: list[list[ImageOutcome]] = field(default_factory=list)
+    folds: list[Row] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
+    @property
+    def repeats(self) -> Repeats:
+        """The outcomes, repeats by images."""
+        return list(zip(*self.outcomes, strict=True))
+
     def add(self, tested: Tested) -> None:
         """Take in one test image."""
-        case = tested.case
+        case, place = tested.case, self.members[tested.case.name].placement
         self.cases.append(case)
         self.changes += tested.changes
-        if case.complete or case.clusters:
-            self.outcomes.append(tested.outcomes)
-        for verdicts, outcome in zip(tested.verdicts, tested.outcomes, strict=True):
+        breast, exam = place.breast_key, place.exam_key
+        self.outcomes.append([replace(each, breast=breast, exam=exam) for each in tested.outcomes])
+        for verdicts in tested.verdicts:
             self.tally.add_image(verdicts, annotated=is_annotated(case))
-            place = verdicts.repeat + 1, verdicts.fold + 1
-            self.folds.append((case.name, case.patient, *place, outcome.threshold))
+        folds = [verdicts.fold for verdicts in tested.verdicts] or [0]  # another tool has no blocks
+        for repeat, (fold, outcome) in enumerate(zip(folds, tested.outcomes, strict=True), 1):
+            cells = case.name, case.patient, repeat, fold + 1, outcome.threshold
+            self.folds.append(dict(zip(COLUMNS["folds"], cells, strict=True)))
 
-    def write(
-        self, folder: Path, heading: Mapping[str, Any]
-    ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-        """Write the tables, and ``metrics.json`` last. Return it and each iteration's rates."""
-        repeats = list(zip(*self.outcomes, strict=True))
-        iterations = self.tally.rows()
-        _write_records(folder / "iterations.csv", block_tally.COLUMNS, iterations)
-        _write_records(folder / "froc.csv", _FROC_COLUMNS, froc_rows(*repeats) if repeats else [])
-        write_csv(
-            folder / "folds.csv", ("image", "patient", "repeat", "fold", "threshold"), self.folds
-        )
-        write_csv(folder / "changes.csv", Change._fields, self.changes)
-        lesions = list(self._lesions(repeats[0])) if repeats else []
-        columns = dict.fromkeys([*_LESION_COLUMNS, *(key for row in lesions for key in row)])
-        _write_records(folder / "lesions.csv", list(columns), lesions)
-        write_outcomes(folder, repeats)
-        metrics = {
-            "format_version": FORMAT_VERSION,
-            "notice": NOTICE,
-            **heading,
-            "cohort": count_cohort(self.cases),
+    def summarise(self) -> tuple[dict[str, Any], Tables]:
+        """Return the results of ``metrics.json``, and the rows of every table."""
+        metrics: dict[str, Any] = {
+            "cohort": describe_cohort([self.members[case.name] for case in self.cases]),
             "left_out": [{"image": name, "reason": why} for name, why in self.left_out.items()],
             "warnings": self.warnings,
-            "detection": summarise_detection(repeats, self.cases) if repeats else None,
+            "intervals": METHOD,
+            "flow": None,
+            "detection": None,
+            "classification": None,
         }
-        write_text(folder / "metrics.json", json.dumps(metrics, indent=1, allow_nan=False) + "\n")
-        return metrics, iterations
+        tables: dict[str, list[Row]] = {name: [] for name in COLUMNS}
+        tables["iterations"], tables["folds"] = self.tally.rows(), self.folds
+        tables["changes"] = [change._asdict() for change in self.changes]
+        if repeats := self.repeats:
+            summary = DetectionSummary(repeats)
+            extras = [{**case.extra, **mark.extra} for case in self.cases for mark in case.clusters]
+            levels = {level: summarise_level(repeats, level) for level in LEVELS}
+            metrics["detection"] = {**summary.metrics(extras), "image_auc": levels["image"]["auc"]}
+            metrics["classification"] = levels
+            metrics["flow"] = describe_flow([m.case for m in self.members.values()], self.cases)
+            tables["froc"], tables["lesions"] = summary.curve(), list(self._lesions())
+            tables["roc"] = [row for level in LEVELS for row in roc_rows(repeats, level)]
+            tables["scores"] = [row for level in LEVELS for row in self._scores(repeats, level)]
+        return metrics, tables
 
-    def _lesions(self, outcomes: Sequence[ImageOutcome]) -> Iterator[dict[str, Any]]:
-        marks = (mark for case in self.cases for mark in case.clusters)
-        scores = ((outcome, score) for outcome in outcomes for score in outcome.lesion_scores)
-        for mark, (outcome, score), extra in zip(
-            marks, scores, lesion_extras(self.cases), strict=True
-        ):
-            found = int(score is not None and score >= outcome.threshold)
-            cells = (
-                outcome.image,
-                outcome.patient,
-                *mark.region.bounds,
-                score,
-                outcome.threshold,
-                found,
-            )
-            # A user's column named like one of ours is kept under another name.
-            theirs = {f"{k}_marked" if k in _LESION_COLUMNS else k: v for k, v in extra.items()}
-            yield {**dict(zip(_LESION_COLUMNS, cells, strict=True)), **theirs}
+    def _lesions(self) -> Iterator[Row]:
+        own = COLUMNS["lesions"]
+        for case, (outcome, *_) in zip(self.cases, self.outcomes, strict=True):
+            for mark, score in zip(case.clusters, outcome.lesion_scores, strict=True):
+                judged = score, outcome.threshold, int(outcome.reports(score))
+                cells = case.name, case.patient, *mark.region.bounds, *judged
+                # A user's column named like one of ours is kept under another name.
+                extra = {**case.extra, **mark.extra}
+                theirs = {f"{key}_marked" if key in own else key: v for key, v in extra.items()}
+                yield {**dict(zip(own, cells, strict=True)), **theirs}
 
-
-def _write_records(path: Path, columns: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> None:
-    write_csv(path, columns, ([row.get(column) for column in columns] for row in rows))
+    def _scores(self, repeats: Repeats, level: str) -> Iterator[Row]:
+        for unit in units(repeats[0], level):
+            first = unit.images[0]
+            place = self.members[first.image].placement
+            yield {
+                "level": level,
+                "patient": first.patient,
+                "exam": place.exam,
+                "laterality": None if level == "exam" else place.laterality,
+                "image": first.image if len(unit.images) == 1 else None,
+                "truth": None if unit.truth is None else int(unit.truth),
+                "score": unit.score,
+                "flagged": int(unit.flagged),
+            }

@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
+from cad.detection.matching import DEFAULT_HIT, HitRule
 from cad.errors import ResultsError
-from cad.findings import Result
+from cad.evaluation.folder import METRICS
+from cad.findings import Cluster, Result
 from cad.io.images import read_case
 from cad.io.results import SavedResult, read_result
+from cad.io.results.json_file import is_other_json
 from cad.mammogram import Mammogram
 from cad.marks import Case, Dataset
-
-_SNIFFED_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,20 @@ class Picture:
 
 @dataclass(frozen=True)
 class Entry:
-    """One result, the stem of its file, and its image. ``invert`` is how that must be read."""
+    """One result, the stem of its file, and its image.
+
+    Attributes:
+        invert: How the image must be read.
+        hit: The rule by which the result is judged.
+        weaker: The detections that ``at`` took out of the result.
+    """
 
     stem: str
     result: Result
     case: Case
     invert: bool = False
+    hit: HitRule = DEFAULT_HIT
+    weaker: tuple[Cluster, ...] = ()
 
     @property
     def path(self) -> Path:
@@ -64,7 +73,8 @@ class Entry:
         clusters = tuple(cluster for cluster in result.clusters if cluster.score >= threshold)
         blocks = tuple(block for block in result.blocks if block.score >= threshold)
         kept = replace(result, threshold=threshold, clusters=clusters, blocks=blocks)
-        return replace(self, result=kept)
+        weaker = tuple(cluster for cluster in result.clusters if cluster.score < threshold)
+        return replace(self, result=kept, weaker=weaker + self.weaker)
 
 
 def check_size(image: Mammogram, result: Result) -> None:
@@ -82,7 +92,7 @@ def read_entries(
     """Yield the results in and below a folder, noting in ``problems`` those that are damaged."""
     cases = _Cases(dataset.cases if dataset else ())
     for path in sorted(folder.rglob("*.json")):
-        if path.name.startswith(".") or _is_other_json(path):
+        if path.name.startswith(".") or path.name == METRICS or is_other_json(path):
             continue
         try:
             saved = read_result(path)
@@ -93,16 +103,6 @@ def read_entries(
         case = cases.find(saved) or Case(saved.source or folder / name, name, patient="")
         stem = path.relative_to(folder).as_posix().removesuffix(".json")
         yield Entry(stem, saved.result, case, invert)
-
-
-def _is_other_json(path: Path) -> bool:
-    """Tell an evaluation's metrics, or another program's file, from a result cut short."""
-    try:
-        with path.open("rb") as file:
-            start = file.read(_SNIFFED_BYTES)
-    except OSError:
-        return path.is_dir()
-    return path.name == "metrics.json" or bool(start and b'"format_version"' not in start)
 
 
 class _Cases:

@@ -30,6 +30,6 @@ class Stroke(NamedTuple):
 DETECTED = Stroke("cluster", YELLOW)
 FOUND = Stroke("found", SKY)
 MISSED = Stroke("missed", ORANGE, (4.5, 2.5))
-FALSE = Stroke("false mark", PURPLE, (1.1, 1.3), 3.0)
-MARK = Stroke("marked region", WHITE, None, 1.2)
+FALSE = Stroke("false positive", PURPLE, (1.1, 1.3), 3.0)
+MARK = Stroke("annotation", WHITE, None, 1.2)
 BLOCK = Stroke("detected blocks", GREEN, None, 2.0)

@@ -1,29 +1,37 @@
-"""An evaluation's figures and report.html, drawn from its saved files alone."""
+"""An evaluation's figures, tables and report.html, drawn from its saved files alone."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from jinja2 import UndefinedError
 from matplotlib.figure import Figure
 
 from cad.batch.workers import Workers
+from cad.evaluation.folder import (
+    DETECTIONS,
+    METRICS,
+    Evaluation,
+    FrocPoint,
+    read_evaluation,
+    understanding,
+)
 from cad.figures import style
-from cad.figures.charts.curves import froc_figure, iterations_figure
+from cad.figures.charts.curves import RocCurve, froc_figure, iterations_figure, roc_figure
+from cad.figures.charts.flow import flow_figure
 from cad.figures.charts.publication import FORMATS, save_figure
 from cad.figures.drawing import gallery
 from cad.figures.drawing.gallery import Section, Tile
 from cad.figures.drawing.spots import Spot
-from cad.figures.evaluation import Evaluation, read_evaluation, understanding
 from cad.figures.saved import Entry, Picture, read_entries
 from cad.marks import Dataset
+from cad.reports.evaluation_tables import evaluation_tables, headlines, interval
 from cad.reports.pages import counted, data_url, write_page
+from cad.reports.tables import write_tables
 
-REPORT = "report.html"
-FIGURES = ("froc", "iterations-sampled", "iterations-all", "gallery", "changes")
-
+_FIGURES = ("froc", "roc", "flow", "iterations-sampled", "iterations-all", "gallery", "changes")
 _GAINED = style.FOUND._replace(name="gained")
 _LOST = style.MISSED._replace(name="lost")
 
@@ -42,26 +50,30 @@ class Drawn:
             self.files.append(stem.with_suffix(f".{form}"))
             save_figure(figure, self.files[-1])
 
-    def add_gallery(self, stem: Path, sections: Sequence[Section], remark: str = "") -> None:
+    def add_gallery(
+        self, stem: Path, sections: Sequence[Section], remark: str = "", *, names: bool
+    ) -> None:
         """Save a gallery in every format, if it has anything to show."""
         if any(tile.view for section in sections for tile in section.tiles):
-            surface = gallery.draw_gallery(sections, remark)
+            surface = gallery.draw_gallery(sections, remark, names=names)
             for form in FORMATS:
                 self.files.append(stem.with_suffix(f".{form}"))
                 surface.save(self.files[-1])
 
 
-def write_report(evaluation_dir: Path, dataset: Dataset, workers: Workers | None = None) -> Drawn:
-    """Add report.html and a folder of figures to a finished evaluation."""
+def write_report(
+    evaluation_dir: Path, dataset: Dataset, workers: Workers | None = None, *, names: bool = True
+) -> Drawn:
+    """Add report.html, its tables and a folder of figures to a finished evaluation."""
     folder = evaluation_dir / "figures"
-    for stale in (folder / f"{name}.{form}" for name in FIGURES for form in FORMATS):
+    for stale in (folder / f"{name}.{form}" for name in _FIGURES for form in FORMATS):
         with suppress(OSError):  # this evaluation may not have all the figures of the last one
             stale.unlink()
     drawn = Drawn()
     evaluation = read_evaluation(evaluation_dir)
     entries = list(evaluated_entries(evaluation, dataset, drawn.problems))
-    figures = Report(evaluation, dataset, entries, workers or Workers(), drawn)
-    figures.write(folder, evaluation_dir / REPORT)
+    report = Report(evaluation, dataset, entries, workers or Workers(), drawn, names)
+    report.write(folder, evaluation_dir)
     return drawn
 
 
@@ -70,11 +82,10 @@ def evaluated_entries(
 ) -> Iterator[Entry]:
     """Yield the first repeat's results, each at the threshold of its fold."""
     if evaluation.metrics.get("detection") and dataset.cases:
-        folder = evaluation.folder / "detections"
+        folder = evaluation.folder / DETECTIONS
         for entry in read_entries(folder, evaluation.as_judged(dataset), problems):
-            threshold = evaluation.thresholds.get(entry.result.image, math.nan)
-            if not math.isnan(threshold):
-                yield entry.at(threshold)
+            if (threshold := evaluation.thresholds.get(entry.result.image)) is not None:
+                yield replace(entry, hit=evaluation.hit).at(threshold)
 
 
 @dataclass(frozen=True)
@@ -86,12 +97,14 @@ class Report:
     entries: Sequence[Entry]
     workers: Workers
     drawn: Drawn
+    names: bool
 
-    def write(self, figures_dir: Path, page: Path) -> None:
-        """Write the figures into a folder, and the page that holds copies of them."""
-        evaluation = self.evaluation
-        with understanding(evaluation.folder):
+    def write(self, figures_dir: Path, pages_dir: Path) -> None:
+        """Write the figures into one folder, and the tables and the page into another."""
+        evaluation, page = self.evaluation, pages_dir / "report.html"
+        with understanding(evaluation.folder / METRICS):
             charts = dict(self._charts())
+            tables = evaluation_tables(evaluation.metrics, evaluation.rates)
         for name, chart in charts.items():
             self.drawn.add_chart(figures_dir / name, chart)
 
@@ -99,15 +112,17 @@ class Report:
         changes = self._change_sections()
         sections = gallery.cropped([*outcomes, *changes], self.workers, self.drawn.problems)
         outcomes, changes = sections[: len(outcomes)], sections[len(outcomes) :]
-        self.drawn.add_gallery(figures_dir / "gallery", outcomes)
-        self.drawn.add_gallery(figures_dir / "changes", changes)
+        self.drawn.add_gallery(figures_dir / "gallery", outcomes, names=self.names)
+        self.drawn.add_gallery(figures_dir / "changes", changes, names=self.names)
 
-        with understanding(evaluation.folder):
+        with understanding(evaluation.folder / METRICS, UndefinedError):
             write_page(
                 page,
                 "report.html",
                 metrics=evaluation.metrics,
-                rates=evaluation.rates,
+                hit=evaluation.hit,
+                headlines=headlines(evaluation.metrics),
+                tables=tables,
                 lesions=evaluation.lesions,
                 charts={name: _svg_url(figures_dir / f"{name}.svg") for name in charts},
                 outcomes=outcomes,
@@ -115,22 +130,24 @@ class Report:
                 problems=self.drawn.problems,
                 tile_url=lambda t: data_url(gallery.tile_jpeg(t.view, t.spot), "image/jpeg"),
             )
-        self.drawn.files.append(page)
+        self.drawn.files += [page, *write_tables(pages_dir / "tables", list(tables.values()))]
 
     def _charts(self) -> Iterator[tuple[str, Figure]]:
-        evaluation = self.evaluation
-        cohort: dict[str, Any] = evaluation.metrics["cohort"]
-        if evaluation.froc and (detection := evaluation.metrics["detection"]):
-            point = detection["at_threshold"]
-            operating = point["false_marks"]["value"], point["sensitivity"]["value"]
-            subject = froc_subject(cohort["clusters"], cohort["patients_with_clusters"])
-            kind = detection["false_marks_on"]
-            yield "froc", froc_figure(evaluation.froc, subject, kind, operating)
+        evaluation, metrics = self.evaluation, self.evaluation.metrics
+        counts = metrics["cohort"]["clusters"], metrics["cohort"]["patients_with_clusters"]
+        if evaluation.froc and (detection := metrics["detection"]):
+            kind, point = detection["false_marks_on"], detection["at_threshold"]
+            yield "froc", froc_chart(evaluation.froc, *counts, kind, point)
+        if evaluation.roc:
+            levels = metrics["classification"]
+            curves = [_roc(name, points, levels[name]) for name, points in evaluation.roc.items()]
+            yield "roc", roc_figure(curves)
+        if flow := metrics.get("flow"):
+            yield "flow", flow_figure(flow)
         for blocks in ("sampled", "all"):
             rows = [row for row in evaluation.rates if row.blocks == blocks]
             if any(row.iteration for row in rows):
-                titles = evaluation.metrics["learner_titles"]
-                yield f"iterations-{blocks}", iterations_figure(rows, titles)
+                yield f"iterations-{blocks}", iterations_figure(rows, metrics["learner_titles"])
 
     def _change_sections(self) -> list[Section]:
         """Li and Zhou's Fig. 4, with the blocks that were lost beside those that were gained."""
@@ -150,9 +167,25 @@ class Report:
         ]
 
 
-def froc_subject(clusters: int, patients: int) -> str:
-    """Return the legend's name for a curve, which says how little it may rest on."""
-    return f"{counted(clusters, 'cluster')}, {counted(patients, 'patient')}"
+def froc_chart(
+    points: Sequence[FrocPoint],
+    clusters: int,
+    patients: int,
+    false_marks_on: str,
+    operating: Mapping[str, Any] | None,
+) -> Figure:
+    """Draw a FROC curve whose legend says how little it may rest on."""
+    subject = f"{counted(clusters, 'cluster')}, {counted(patients, 'patient')}"
+    dot = None
+    if operating:
+        dot = operating["false_marks"]["value"], operating["sensitivity"]["value"]
+    return froc_figure(points, subject, false_marks_on, dot)
+
+
+def _roc(name: str, points: Sequence[tuple[float, float]], level: Mapping[str, Any]) -> RocCurve:
+    units = counted(level["positive"] + level["negative"], name)
+    operating = 1 - level["specificity"]["value"], level["sensitivity"]["value"]
+    return RocCurve(f"{units}: AUC {interval(level['auc'])}", points, operating)
 
 
 def _svg_url(path: Path) -> str:

@@ -13,16 +13,16 @@ def marked_patients(cases: Iterable[Case]) -> set[str]:
 
 
 def shuffled_strata(cases: Iterable[Case], random: np.random.Generator) -> list[list[str]]:
-    """Return the patients with clusters, those known to have none, and the rest, each shuffled.
+    """Return the patients with clusters, those with none, the positive and the rest, each shuffled.
 
     A stratum's order depends neither on the order of the cases nor on the strata after it, so
     adding unmarked patients moves nobody else.
     """
     rank: dict[str, int] = {}
     for case in cases:
-        own = 0 if case.clusters else 1 if case.complete or case.clear else 2
+        own = 0 if case.clusters else 1 if case.complete or case.clear else 3 - case.positive
         rank[case.patient] = min(own, rank.get(case.patient, own))
-    strata = [sorted(patient for patient in rank if rank[patient] == each) for each in range(3)]
+    strata = [sorted(patient for patient in rank if rank[patient] == each) for each in range(4)]
     return [[stratum[index] for index in random.permutation(len(stratum))] for stratum in strata]
 
 

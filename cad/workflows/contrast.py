@@ -1,36 +1,46 @@
 """Comparing two evaluations of the same patients."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from cad.errors import ResultsError
-from cad.evaluation.images.contrast import Contrast, Difference, contrast_outcomes
-from cad.evaluation.images.outcomes import read_outcomes
+from cad.evaluation.folder import read_outcomes
+from cad.evaluation.images.contrast import Contrast, contrast_outcomes
 from cad.io.delimited import write_csv
+from cad.io.lock import hold_folder
+from cad.reports.evaluation_tables import contrast_table
+from cad.reports.tables import write_tables
 from cad.workflows.paths import AnyPath
 
 
 def contrast(a: AnyPath, b: AnyPath, *, out: AnyPath | None = None, seed: int = 0) -> Contrast:
-    """Tell how much better or worse evaluation B is than A, with paired 95% intervals.
+    """Tell how much better or worse evaluation B is than A, with paired intervals and P values.
 
     Args:
         a: A folder that ``cad evaluate`` wrote.
         b: Another, for the same data set.
-        out: A folder for contrast.csv and a figure of both curves. By default nothing is written.
+        out: A folder for the table and a figure of both curves. By default nothing is written.
         seed: Fixes the resampling of patients.
 
     Raises:
-        ResultsError: A folder is no evaluation, or the two do not share their images and marks.
+        ResultsError: A folder is no evaluation, or the two do not share their images and labels.
     """
     folders = Path(a), Path(b)
-    first, second = map(read_outcomes, folders)
+    (first, rule_a), (second, rule_b) = map(read_outcomes, folders)
     try:
         found = contrast_outcomes(first, second, seed)
     except ResultsError as error:
         raise ResultsError(f"{a} (A) and {b} (B) cannot be compared. {error}") from error
+    if rule_a != rule_b:
+        unlike = f"A was judged by --hit {rule_a} and B by --hit {rule_b}, so they are not alike."
+        found = replace(found, warnings=(*found.warnings, unlike))
     if out is not None:
-        write_csv(Path(out) / "contrast.csv", Difference._fields, found.measures)
-        if found.curve:
-            _draw(found, [folder.resolve().name for folder in folders], Path(out))
+        with hold_folder(Path(out)):
+            rows = found.rows()
+            write_csv(Path(out) / "contrast.csv", list(rows[0]), ([*r.values()] for r in rows))
+            write_tables(Path(out) / "contrast", [contrast_table(found)])
+            if found.curve:
+                _draw(found, [folder.resolve().name for folder in folders], Path(out))
     return found
 
 

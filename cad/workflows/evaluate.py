@@ -1,45 +1,45 @@
-"""``cad evaluate``: cross-validate a preset, or score a finished model."""
+"""``cad evaluate``: cross-validate a preset, or score a model or another tool's detections."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from cad.batch.workers import Workers, map_images
+from cad.batch.workers import Workers
+from cad.detection.matching import HitRule
 from cad.detection.model import Model
-from cad.errors import ResultsError, SettingsError
+from cad.evaluation.cohort import gather_members
+from cad.evaluation.folder import Tables, check_not_overwritten, forget_detections, write_evaluation
 from cad.evaluation.images.block_folds import LEAK_WARNING, tally_block_folds
 from cad.evaluation.images.block_tally import BlockTally
 from cad.evaluation.images.patient_folds import Repeat, Scorer, fit_folds
 from cad.evaluation.images.protocol import Protocol
-from cad.evaluation.images.scoring import Tester
+from cad.evaluation.leaks import leak_warnings
 from cad.evaluation.record import Record
-from cad.io.names import output_stems
-from cad.io.results import read_result, write_result
-from cad.marks import Case, Dataset
+from cad.evaluation.running import run_models, run_table
+from cad.io.lock import hold_folder
 from cad.reports.evaluation import write_report
-from cad.training.pool import Notes, gather_pool
-from cad.training.presets import Preset, choose_preset
+from cad.training.pool import gather_pool
+from cad.training.presets import Preset
 from cad.workflows.detect_files import check_folder
-from cad.workflows.evaluate_heading import describe_run
-from cad.workflows.inputs import open_dataset, require_marked
+from cad.workflows.evaluate_plan import Plan, choose_repeats, choose_subject
+from cad.workflows.inputs import open_survey, require_marked
 from cad.workflows.paths import AnyPath, as_paths
-
-PAPER_REPEATS = 10
 
 
 @dataclass(frozen=True)
 class Evaluated:
-    """What an evaluation found.
+    """What an evaluation found. ``pandas.DataFrame`` takes any of its lists of rows.
 
     Attributes:
         metrics: The content of ``metrics.json``, with its ``warnings`` and what was ``left_out``.
         iterations: The rows of ``iterations.csv``.
+        tables: The rows of every CSV file by its stem, such as ``froc``, ``roc`` and ``scores``.
     """
 
     metrics: dict[str, Any]
     iterations: list[dict[str, Any]]
+    tables: Tables = field(default_factory=dict, repr=False)
 
 
 def evaluate(
@@ -48,6 +48,9 @@ def evaluate(
     out: AnyPath,
     preset: str | None = None,
     model: AnyPath | None = None,
+    detections: AnyPath | None = None,
+    threshold: float | None = None,
+    hit: str = "default",
     learners: Sequence[str] = (),
     folds: int = 5,
     repeats: int | None = None,
@@ -55,157 +58,105 @@ def evaluate(
     hide_marks: float = 0.0,
     block_mm: float | None = None,
     block_px: int | None = None,
+    spacing_mm: float | None = None,
+    names: bool = True,
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Evaluated:
-    """Evaluate, and write the tables, figures and report to ``out``. It prints nothing.
+    """Evaluate, and write the tables, figures and report. It prints nothing.
 
-    The arguments are those of ``cad evaluate``; ``model="default"`` scores the default model.
+    Args:
+        datasets: One data set or several, which are read as one.
+        out: The folder to write to.
+        preset: What to cross-validate, ``default`` or ``paper``.
+        model: A model's file, or ``default``, to score in place of that.
+        detections: Or another tool's table of ``image,x,y,score``.
+        threshold: The operating point, in place of the prespecified one.
+        hit: When a detection finds an annotation: ``default``, ``inside``, ``distance:MM`` or
+            ``overlap:SHARE``.
+        learners: In place of the preset's. The first is the detector.
+        folds: How many folds.
+        repeats: How often the patients are divided into them: once, or ten times for ``paper``.
+        split: ``patient``, or ``block`` for the paper's protocol, which leaks.
+        hide_marks: The share of each fold's training patients to treat as unmarked.
+        block_mm: The side of a block.
+        block_px: The same in pixels.
+        spacing_mm: The side of a pixel, which overrides the files' and the data set's.
+        names: Whether figures show the images' file names.
+        seed: Fixes the folds, the samples and the learners.
+        jobs: How many processes to use. By default, one a core.
+        scheduler: The address of a Dask cluster that sees the same files.
     """
-    subject = choose_subject(model, preset, learners, block_mm, block_px)
-    protocol = choose_protocol(subject, folds, repeats, split, hide_marks, seed)
-    return run_evaluation(
-        as_paths(datasets), Path(out), subject, protocol, Workers(jobs, scheduler)
-    )
+    subject = choose_subject(model, detections, preset, learners, block_mm, block_px)
+    repeats = choose_repeats(subject, repeats)
+    protocol = Protocol(folds, repeats, split, hide_marks, seed, threshold, HitRule.parse(hit))
+    plan = Plan(as_paths(datasets), subject, protocol, spacing_mm)
+    return run_evaluation(plan, Path(out), Workers(jobs, scheduler), names=names)
 
 
-def choose_subject(
-    model: AnyPath | None,
-    preset: str | None,
-    learners: Sequence[str],
-    block_mm: float | None,
-    block_px: int | None,
-) -> Preset | Path:
-    """Return what is evaluated: a preset to fit in each fold, or a model's file."""
-    if model is None:
-        names = (learners,) if isinstance(learners, str) else tuple(learners)
-        return choose_preset(preset or "default", names, block_mm, block_px)
-    if preset or learners or block_mm is not None or block_px is not None:
-        raise SettingsError("--model trains nothing, so it takes no preset, learner or block size.")
-    return Path(model)
-
-
-def choose_protocol(
-    subject: Preset | Path,
-    folds: int,
-    repeats: int | None,
-    split: str,
-    hide_marks: float,
-    seed: int,
-) -> Protocol:
-    """Return the protocol. The paper's preset is quick, and is repeated as in the paper."""
-    is_model = isinstance(subject, Path)
-    if is_model and (split != "patient" or hide_marks or repeats not in (None, 1)):
-        raise SettingsError(
-            "--model trains nothing, so it takes no split, repeats or hidden marks."
-        )
-    if repeats is None:
-        repeats = PAPER_REPEATS if isinstance(subject, Preset) and subject.as_in_paper else 1
-    return Protocol(folds, repeats, split, hide_marks, seed)
-
-
-def run_evaluation(
-    paths: Sequence[Path], out: Path, subject: Preset | Path, protocol: Protocol, workers: Workers
-) -> Evaluated:
+def run_evaluation(plan: Plan, out: Path, workers: Workers, *, names: bool) -> Evaluated:
     """Do the work of ``evaluate``."""
-    out = out.absolute()
+    out, subject, protocol = out.absolute(), plan.subject, plan.protocol
     check_folder(out)
-    tested = Model.load(subject) if isinstance(subject, Path) else subject
-    needed = protocol.folds if isinstance(tested, Preset) and protocol.split == "patient" else 1
-    dataset = open_dataset(paths, needed)
-    record = Record(BlockTally(protocol), warnings=list(dataset.warnings))
-    if isinstance(tested, Model):
-        fold_of = {case.patient: 0 for case in dataset.cases}
-        repeats = [Repeat(fold_of, [Scorer(tested, tested.threshold)])]
-    else:
-        repeats = _cross_validate(paths, dataset, tested, protocol, needed, workers, record)
-    _forget_earlier(out)
-    if repeats:
-        _test(dataset.cases, repeats, out, workers, record)
-    require_marked(paths, record.cases, 1, [*record.left_out.values(), *record.warnings])
+    with hold_folder(out):
+        survey = open_survey(plan.datasets, _marked_needed(plan), plan.spacing_mm, workers.progress)
+        dataset, model = survey.dataset, None
+        record = Record(gather_members(survey), BlockTally(protocol), warnings=[*dataset.warnings])
+        if isinstance(subject, Preset):
+            _cross_validate(plan, subject, out, workers, record)
+        elif subject.option == "model":
+            model = Model.load(subject.path)
+            _score_model(model, protocol, out, workers, record)
+        else:
+            check_not_overwritten(subject.path, out)
+            run_table(subject.path, protocol, out, record)
+        causes = [*record.left_out.values(), *record.warnings]
+        require_marked(plan.datasets, record.cases, min(1, _marked_needed(plan)), causes)
 
-    metrics, iterations = record.write(out, describe_run(paths, subject, tested, protocol))
-    drawn = write_report(out, replace(dataset, cases=tuple(record.cases)), workers)
-    return Evaluated({**metrics, "warnings": [*metrics["warnings"], *drawn.problems]}, iterations)
+        results, tables = record.summarise()
+        heading = plan.describe(model)
+        metrics = write_evaluation(out, heading | results, tables, record.repeats, protocol.hit)
+        drawn = write_report(out, replace(dataset, cases=tuple(record.cases)), workers, names=names)
+    warnings = [*metrics["warnings"], *drawn.problems]
+    return Evaluated({**metrics, "warnings": warnings}, tables["iterations"], tables)
 
 
-def _forget_earlier(out: Path) -> None:
-    """Remove an earlier evaluation's results, which would pass for this one's."""
-    for path in list((out / "detections").rglob("*.json")):
-        with suppress(ResultsError):  # then the file is somebody else's
-            if read_result(path).fingerprint is None:  # those of `cad detect` have one
-                path.unlink()
+def _marked_needed(plan: Plan) -> int:
+    """Return how many patients must have an annotated cluster."""
+    if not isinstance(plan.subject, Preset):
+        return 0
+    return plan.protocol.folds if plan.protocol.split == "patient" else 1
+
+
+def _score_model(
+    model: Model, protocol: Protocol, out: Path, workers: Workers, record: Record
+) -> None:
+    threshold = model.threshold if protocol.threshold is None else protocol.threshold
+    fold_of = {member.case.patient: 0 for member in record.members.values()}
+    repeats = [Repeat(fold_of, [Scorer(model, threshold)])]
+    pictures = run_models(repeats, protocol.hit, out, workers, record)
+    record.warnings += leak_warnings(pictures, model.seen, finished=True)
 
 
 def _cross_validate(
-    paths: Sequence[Path],
-    dataset: Dataset,
-    preset: Preset,
-    protocol: Protocol,
-    needed: int,
-    workers: Workers,
-    record: Record,
-) -> list[Repeat]:
-    """Fit the folds of patients. Folds of blocks are tested here too, and leave none to return."""
-    pool = gather_pool(dataset.cases, preset, protocol.seed, workers)
-    record.left_out.update(pool.failures)
-    checked = {measured_case.case.name: measured_case.case for measured_case in pool.measured_cases}
-    cases = [case for case in dataset.cases if case.name not in pool.failures]
-    trainable = [checked.get(case.name, case) for case in cases]
-    require_marked(paths, trainable, needed, [*pool.failures.values(), *pool.warnings()])
-    if protocol.split == "patient":
-        return fit_folds(cases, pool.measured_cases, preset, protocol, workers)
-    record.tally = tally_block_folds(pool.measured_cases, preset, protocol)
-    record.cases += checked.values()
-    record.warnings += [LEAK_WARNING, *pool.warnings()]
-    return []
-
-
-def _test(
-    cases: Sequence[Case], repeats: Sequence[Repeat], out: Path, workers: Workers, record: Record
+    plan: Plan, preset: Preset, out: Path, workers: Workers, record: Record
 ) -> None:
-    stems = dict(
-        zip((case.name for case in cases), output_stems(case.name for case in cases), strict=True)
-    )
-    model, notes, seen = repeats[0].scorers[0].source, Notes(), 0
-    pictures: dict[str, list[Case]] = {}
-    readable = [case for case in cases if case.name not in record.left_out]
-    for outcome in map_images(Tester(repeats), readable, workers=workers, title="Testing"):
-        case, tested = outcome.item, outcome.value
-        if tested is None:
-            record.left_out[case.name] = str(outcome.error)
-            continue
-        write_result(out / "detections" / f"{stems[case.name]}.json", tested.result, case.path)
-        record.add(tested)
-        notes.add(case.name, tested.mark_warnings, tested.result.warnings)
-        pictures.setdefault(tested.fingerprint, []).append(case)
-        seen += isinstance(model, Model) and tested.fingerprint in model.fingerprints
-    record.warnings += [*notes.lines(), *_twin_warnings(pictures.values())]
-    if seen:
-        record.warnings.append(
-            f"The model was trained on {seen:,} of these {len(record.cases):,} images, so its "
-            "figures flatter it. Cross-validate instead, or score it on other patients."
-        )
-    if not any(case.is_normal for case in record.cases):
-        record.warnings.append(
-            "The set has no normal images, so false marks are counted on the marked ones."
-            if any(case.complete for case in record.cases)
-            else "No image is fully marked or normal, so false marks cannot be counted."
-        )
-
-
-def _twin_warnings(pictures: Iterable[Sequence[Case]]) -> list[str]:
-    """Warn of one picture under two patients, which folds by patient cannot keep together."""
-    twins = [
-        f"{other.name}: is the same picture as {first.name}"
-        for first, *others in pictures
-        for other in others
-        if other.patient != first.patient
-    ]
-    more = f" ({len(twins):,} such pairs in all)" if len(twins) > 1 else ""
-    return [
-        f"{twin}, under another patient{more}. It counts twice, and can leak across folds: "
-        "remove one."
-        for twin in twins[:1]
-    ]
+    protocol, listed = plan.protocol, [member.case for member in record.members.values()]
+    pool = gather_pool(listed, preset, protocol.seed, workers)
+    record.left_out.update(pool.failures)
+    checked = {each.case.name: each.case for each in pool.measured_cases}
+    cases = [case for case in listed if case.name not in pool.failures]
+    trainable = [checked.get(case.name, case) for case in cases]
+    causes = [*pool.failures.values(), *pool.warnings()]
+    require_marked(plan.datasets, trainable, _marked_needed(plan), causes)
+    if protocol.split == "patient":
+        repeats = fit_folds(cases, pool.measured_cases, preset, protocol, workers)
+        pictures = run_models(repeats, protocol.hit, out, workers, record)
+    else:
+        record.tally = tally_block_folds(pool.measured_cases, preset, protocol)
+        record.cases += checked.values()
+        record.warnings += [LEAK_WARNING, *pool.warnings()]
+        pictures = [(each.case, each.fingerprint) for each in pool.measured_cases]
+        forget_detections(out)
+    record.warnings += leak_warnings(pictures, preset.inherited().seen, finished=False)

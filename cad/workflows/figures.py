@@ -1,25 +1,24 @@
 """Drawing figures from saved results, without detecting again."""
 
-import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cad.batch.workers import Workers, map_images
 from cad.errors import DatasetError, ResultsError, SettingsError
-from cad.evaluation.images.froc import Cohort, froc_rows
+from cad.evaluation.folder import DETECTIONS, METRICS, FrocPoint, read_evaluation, understanding
+from cad.evaluation.images.detection_summary import DetectionSummary
 from cad.evaluation.images.outcomes import judge
-from cad.figures.charts.curves import froc_figure
 from cad.figures.charts.publication import FORMATS
 from cad.figures.drawing import gallery
 from cad.figures.drawing.overlay import write_overlay
-from cad.figures.evaluation import METRICS, froc_point, read_evaluation, understanding
 from cad.figures.saved import Entry, read_entries
 from cad.io.datasets import read_dataset
+from cad.io.lock import hold_folder
 from cad.marks import Dataset
-from cad.reports.evaluation import REPORT, Drawn, Report, evaluated_entries, froc_subject
+from cad.reports.evaluation import Drawn, Report, evaluated_entries, froc_chart
 from cad.workflows.detect_files import check_folder
-from cad.workflows.paths import AnyPath
+from cad.workflows.paths import AnyPath, as_paths
 
 
 def draw_figures(
@@ -30,6 +29,7 @@ def draw_figures(
     threshold: float | None = None,
     overlay: str | None = "png",
     invert: bool = False,
+    names: bool = True,
     jobs: int | None = None,
 ) -> Drawn:
     """Draw the figures of a folder that ``cad detect`` or ``cad evaluate`` wrote.
@@ -37,17 +37,17 @@ def draw_figures(
     Args:
         results: That folder.
         out: The folder to write to.
-        marks: The data sets with the images and their marks. An evaluation knows its own.
+        marks: The data sets with the images and their annotations. An evaluation knows its own.
         threshold: The lowest score to draw from a detection run, if above the run's own.
         overlay: The format of each image's overlay, ``png``, ``pdf`` or ``svg``; None for none.
         invert: The images are negatives, and were searched as such.
+        names: Whether figures and overlays show the images' file names.
         jobs: How many processes to use. By default, one a core.
 
     Returns:
         The ``files`` written, and the ``problems`` that kept anything from being drawn.
     """
-    paths = [marks] if isinstance(marks, str | os.PathLike) else marks
-    choices = Choices(Path(out).absolute(), tuple(map(Path, paths)), threshold, overlay, invert)
+    choices = Choices(Path(out).absolute(), as_paths(marks), threshold, overlay, invert, names)
     return draw(Path(results).absolute(), choices, Workers(jobs))
 
 
@@ -56,10 +56,11 @@ class Choices:
     """What to draw and where; ``draw_figures`` describes them."""
 
     out: Path
-    marks: tuple[Path, ...]
+    marks: Sequence[Path]
     threshold: float | None
     overlay: str | None
     invert: bool
+    names: bool
 
     def __post_init__(self) -> None:
         if self.threshold is not None and not 0 <= self.threshold <= 1:
@@ -75,11 +76,16 @@ def draw(results: Path, choices: Choices, workers: Workers) -> Drawn:
             f"{results}: is not a folder. Name the --out of `cad detect` or `cad evaluate`."
         )
     check_folder(choices.out)
+    with hold_folder(choices.out):
+        return _draw_all(results, choices, workers)
+
+
+def _draw_all(results: Path, choices: Choices, workers: Workers) -> Drawn:
     drawn = Drawn()
     draw_run = _draw_evaluation if (results / METRICS).exists() else _draw_detections
     entries = draw_run(results, choices, workers, drawn)
     if choices.overlay:
-        work = _Overlays(choices.out / "overlays", choices.overlay)
+        work = _Overlays(choices.out / "overlays", choices.overlay, choices.names)
         for outcome in map_images(work, entries, workers=workers, title="Drawing overlays"):
             if outcome.value:
                 drawn.files.append(outcome.value)
@@ -93,21 +99,22 @@ def _draw_evaluation(folder: Path, choices: Choices, workers: Workers, drawn: Dr
     if choices.threshold is not None or choices.invert:
         raise SettingsError(
             "An evaluation is drawn as it was judged, so --threshold and --invert do not apply. "
-            f"For another threshold, draw {folder / 'detections'} with --marks."
+            f"For another threshold, draw {folder / DETECTIONS} with --marks."
         )
     evaluation = read_evaluation(folder)
-    if choices.marks:
-        dataset = read_dataset(*choices.marks)
-    else:
-        with understanding(folder):
-            paths = [Path(path) for path in evaluation.metrics["settings"]["datasets"]]
-        try:
-            dataset = read_dataset(*paths)
-        except DatasetError as error:
-            drawn.problems.append(f"No images are shown; name the data set with --marks. {error}")
-            dataset = Dataset(())
+    with understanding(folder / METRICS):
+        settings = evaluation.metrics["settings"]
+        paths = choices.marks or as_paths(settings["datasets"])
+    try:
+        dataset = read_dataset(*paths, spacing_mm=settings.get("spacing_mm"))
+    except DatasetError as error:
+        if choices.marks:
+            raise
+        drawn.problems.append(f"No images are shown; name the data set with --marks. {error}")
+        dataset = Dataset(())
     entries = list(evaluated_entries(evaluation, dataset, drawn.problems))
-    Report(evaluation, dataset, entries, workers, drawn).write(choices.out, choices.out / REPORT)
+    report = Report(evaluation, dataset, entries, workers, drawn, choices.names)
+    report.write(choices.out, choices.out)
     return entries
 
 
@@ -129,6 +136,7 @@ def _draw_detections(folder: Path, choices: Choices, workers: Workers, drawn: Dr
         choices.out / "gallery",
         gallery.cropped(sections, workers, drawn.problems),
         f"Threshold {', '.join(thresholds[:3])}.",
+        names=choices.names,
     )
     if dataset and any(entry.case.clusters for entry in saved):
         _draw_froc(saved, choices, drawn)
@@ -142,27 +150,27 @@ def _draw_froc(entries: Sequence[Entry], choices: Choices, drawn: Drawn) -> None
     if any(entry.result.threshold for entry in entries):
         drawn.warnings.append("A FROC curve needs every candidate: detect with --threshold 0.")
         return
-    outcomes = [judge(entry.case, entry.result, choices.threshold) for entry in entries]
-    points = [froc_point(row) for row in froc_rows(outcomes)]
-    if not points:
-        drawn.warnings.append("A FROC curve needs normal or fully marked images for false marks.")
+    summary = DetectionSummary([[judge(e.case, e.result, choices.threshold) for e in entries]])
+    if not (points := list(map(FrocPoint.of, summary.curve()))):
+        drawn.warnings.append(
+            "A FROC curve needs normal or fully annotated images, to count false positives on."
+        )
         return
-    cohort, operating = Cohort(outcomes), None
-    if choices.threshold:
-        operating = cohort.false_marks(cohort.everyone)[0], cohort.sensitivity(cohort.everyone)[0]
-    subject = froc_subject(len(cohort.lesion_patient), len(set(cohort.lesion_patient)))
-    drawn.add_chart(
-        choices.out / "froc", froc_figure(points, subject, cohort.false_marks_on, operating)
-    )
+    owners, kind = summary.first.lesion_patient, summary.first.false_marks_on
+    operating = summary.operating_point() if choices.threshold else None
+    chart = froc_chart(points, len(owners), len(set(owners)), kind, operating)
+    drawn.add_chart(choices.out / "froc", chart)
 
 
 @dataclass(frozen=True)
 class _Overlays:
     folder: Path
     form: str
+    names: bool
 
     def __call__(self, entry: Entry) -> Path:
         path, case = self.folder / f"{entry.stem}.overlay.{self.form}", entry.case
         image = entry.picture.read()
-        write_overlay(path, image, entry.result, case.clusters, complete=case.complete)
+        result = entry.result if self.names else replace(entry.result, image="")
+        write_overlay(path, image, result, case.clusters, complete=case.complete, hit=entry.hit)
         return path

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cad.batch.workers import Progress
 from cad.errors import DatasetError
-from cad.io.datasets import problem_list, survey_dataset
+from cad.io.datasets import Survey, problem_list, survey_dataset
 from cad.marks import Case, Dataset
 from cad.training.folds import marked_patients
 
@@ -18,13 +18,20 @@ def open_dataset(
     progress: Progress | None = None,
 ) -> Dataset:
     """Read data sets as one, which must have a marked patient for each fold."""
+    return open_survey(paths, folds, spacing_mm, progress).dataset
+
+
+def open_survey(
+    paths: Sequence[Path], folds: int, spacing_mm: float | None, progress: Progress | None
+) -> Survey:
+    """Do the same, and keep the headers. With no folds to fit, any label will do."""
     survey = survey_dataset(*paths, spacing_mm=spacing_mm, progress=progress)
     shortage = _shortage(paths, survey.dataset.cases, folds) if survey.dataset.cases else []
     if problems := [*survey.problems, *shortage]:
         # What was not understood may be why clusters are lacking.
         causes = (f"\n  Warning: {each}" for each in survey.dataset.warnings if shortage)
         raise DatasetError(problem_list(problems) + "".join(causes))
-    return survey.dataset
+    return survey
 
 
 def require_marked(
@@ -37,8 +44,14 @@ def require_marked(
 
 def _shortage(paths: Sequence[Path], cases: Sequence[Case], folds: int) -> list[str]:
     marked, names = len(marked_patients(cases)), ", ".join(map(str, paths))
-    if not marked:
-        return [f"{names}: has no marked cluster. Add rows labelled `cluster` to a marks.csv."]
+    labelled = any(case.has_cluster or case.complete for case in cases)
+    if not (folds or labelled):
+        return [f"{names}: has no labels. Label images `cluster`, `positive` or `normal`."]
+    if folds and not marked:
+        return [
+            f"{names}: has no marked cluster. Add rows labelled `cluster` to a marks.csv."
+            + (" `cad evaluate --model default` needs none." if labelled else "")
+        ]
     if marked < folds:
         way_out = f"use --folds {marked}" if marked > 1 else "score a model with --model"
         return [

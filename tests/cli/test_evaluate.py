@@ -32,11 +32,21 @@ def test_the_papers_shape_of_data_says_where_false_marks_were_counted(tmp_path, 
     assert run.exit_code == 0
     assert "7 images of 6 patients: 4 clusters in 4, 0 normal, 3 unmarked." in run.stdout
     assert "2 folds by patient, 2 repeats, seed 0" in run.stdout
-    assert "false marks are counted on the marked ones" in run.stderr
-    assert "False marks a marked image" in run.stdout
-    assert "what the paper calls the false positive rate" in run.stdout
+    assert "false positives are counted on the marked ones" in run.stderr
+    assert "False positives per marked image" in run.stdout
+    assert "what the paper calls the false positive rate" in " ".join(run.stdout.split())
     assert "For research, not for diagnosis." in run.stdout
     assert "counted on the marked ones" in (out / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_model_prints_clusters_first_and_records_only_the_options_that_it_used(cohort, out):
+    run = invoke(cohort, out, "--model default --threshold 0.25 --hit inside --spacing 0.19")
+
+    assert run.stdout.index("Clusters found") < run.stdout.index("Sampled blocks")
+    settings, point = metrics(out)["settings"], metrics(out)["detection"]["at_threshold"]
+    assert (settings["folds"], settings["hit"], point["threshold"]) == (None, "inside", 0.25)
+    assert "--threshold 0.25 --hit inside --spacing 0.19 --out" in metrics(out)["command"]
+    assert json.loads((out / "detections" / "c.json").read_text())["spacing_mm"] == 0.19
 
 
 def test_folds_of_blocks_say_that_they_leak_and_give_no_figure_for_whole_images(cohort, out):
@@ -65,7 +75,7 @@ def test_an_image_cut_short_is_named_and_left_out_of_the_figures(cohort, tmp_pat
     assert run.exit_code == 1
     assert line.startswith(f"Error: {data / 'c.png'}: ")
     assert [each["image"] for each in metrics(out)["left_out"]] == ["c.png"]
-    assert "Clusters found, of 3 " in run.stdout
+    assert "Clusters found, of 3:" in run.stdout
 
 
 @pytest.mark.parametrize(
@@ -82,6 +92,12 @@ def test_an_image_cut_short_is_named_and_left_out_of_the_figures(cohort, tmp_pat
         ("--model default --preset paper", 2, "--model trains nothing"),
         ("--model default --block-mm 8", 2, "--model trains nothing"),
         ("--model default --hide-marks 0.5", 2, "--model trains nothing"),
+        ("--model default --threshold 2", 2, "scores run from 0 to 1"),
+        ("--model default --detections x.csv", 2, "are two evaluations"),
+        ("--detections x.csv --repeats 2", 2, "--detections trains nothing"),
+        ("--detections x.csv", 1, "x.csv: cannot be read"),
+        ("--hit near", 2, "--hit is 'near'"),
+        ("--spacing 70", 2, "in millimetres"),
         ("--model none.cadmodel", 1, "none.cadmodel: cannot be read"),
         ("--folds 5", 1, "it has 4. Mark more, or use --folds 4"),
         ("--preset paper --split block --folds 50", 1, "use fewer --folds"),

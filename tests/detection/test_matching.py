@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from cad.detection.matching import match
+from cad.detection.matching import HitRule, match
+from cad.errors import SettingsError
 from cad.findings import Cluster
 from cad.marks import Box, Circle, Mark, Mask
 
@@ -36,3 +37,34 @@ def test_a_detection_takes_only_the_nearest_free_mark():
     marks = [Circle(100, 100, 50), Circle(130, 100, 50)]
     assert matched(marks, [(125, 100, 0.9)]) == [None, 0]
     assert matched(marks, [(125, 100, 0.9), (130, 100, 0.8)]) == [1, 0]
+
+
+def hits(rule, region, x, y, box=(0, 0, 1, 1)):
+    return match([Mark(region)], [Cluster(x, y, box, 1, 1)], 0.1, HitRule.parse(rule)) == [0]
+
+
+@pytest.mark.parametrize("region", [Box(10, 10, 20, 20), Mask(10, 10, np.ones((10, 10), bool))])
+def test_a_region_holds_the_whole_of_its_pixels_on_every_side(region):
+    # Pixels 10 to 19 reach from 9.5 to 19.5, and their middle is 14.5.
+    inside = [hits("inside", region, x, 15) for x in (9.4, 9.6, 19.4, 19.6)]
+    assert inside == [False, True, True, False]
+    near = [hits("distance:1", region, x, 14.5) for x in (4.4, 4.6, 24.4, 24.6)]
+    assert near == [False, True, True, False]
+
+
+def test_each_rule_asks_only_its_own_question():
+    large, small = Circle(500, 500, 200), Circle(500, 500, 5)
+    rules = "default", "inside", "distance", "distance:20mm"
+    assert [hits(rule, large, 650, 500) for rule in rules] == [True, True, False, True]
+    assert [hits(rule, small, 530, 500) for rule in rules] == [True, False, True, True]
+
+
+def test_overlap_is_intersection_over_union():
+    third = [hits(f"overlap:{n}", Box(0, 0, 20, 10), 0, 0, (10, 0, 30, 10)) for n in (0.33, 0.34)]
+    assert third == [True, False]
+
+
+@pytest.mark.parametrize("rule", ["near", "distance:0", "distance:-1", "overlap:20", "inside:5"])
+def test_a_rule_that_is_not_understood_is_refused(rule):
+    with pytest.raises(SettingsError, match="use default, inside, distance:MM"):
+        HitRule.parse(rule)

@@ -62,7 +62,7 @@ def metrics(sample_data):
         "detection": {
             "false_marks_on": "normal",
             "false_mark_images": 4,
-            "at_rates": [{**point, "rate": 0.5, "found_by_repeat": [4, 6], "spare_marks": 0}],
+            "at_rates": [{**point, "rate": 0.5, "found_by_repeat": [4, 6], "spare_marks": 0.952}],
             "mean_sensitivity": found,
             "at_threshold": {**point, "false_marks": estimate(0.25, 0, 0.75)},
             "image_auc": None,

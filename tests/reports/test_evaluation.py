@@ -8,7 +8,7 @@ from PIL import Image
 
 from cad.batch.workers import Workers
 from cad.errors import ResultsError
-from cad.figures.evaluation import read_evaluation
+from cad.evaluation.folder import read_evaluation
 from cad.findings import NOTICE
 from cad.io.datasets import read_dataset
 from cad.marks import Box, Dataset, Mark
@@ -80,24 +80,44 @@ def test_the_report_tells_cohort_results_and_how_to_repeat_them(page):
         "5 folds of patients, 2 times over",
         "0.25 (0.00 to 0.75)",
         "Co-Forest\t0\t0.250 ± 0.011",
+        "Co-Forest\t1\t6.4\t1.6\t1.5\t8.5\t0.200\t0.150\t0.190",
+        "8 positive and 10 negative",
         "2\t0.125 ± 0.012",
         "cad evaluate sample_data --seed 7",
         "numpy 2.0.1",
     ):
         assert words in text
     assert not re.search(r"\b(nan|None)\b", text)
-    assert cells(page, "#at-rates")[0][2:4] == ["0.62 (0.31 to 0.89)", "0.83 (0.50 to 1.00)"]
+    assert cells(page, "#at-rates")[0][3:] == ["0.62 (0.31 to 0.89)", "0.83 (0.50 to 1.00)", "0.95"]
 
 
 def test_the_gallery_agrees_with_the_lesions_at_the_first_repeats_threshold(page):
     outcomes = [row[-1] for row in cells(page, "#by-lesion")]
     assert (outcomes.count("found"), outcomes.count("missed")) == (5, 3)
     counts = [
-        page.locator(f"img[alt^='{kind}:']").count() for kind in ("found", "missed", "false mark")
+        page.locator(f"img[alt^='{kind}:']").count()
+        for kind in ("found", "missed", "false positive")
     ]
     assert counts == [5, 3, 1]
     assert page.get_attribute("img[alt^='gained']", "alt") == "gained: synthetic_01.dcm"
     assert page.get_attribute("img[alt^='lost']", "alt") == "lost: synthetic_03.png"
+
+
+def test_a_miss_tells_its_score_if_it_has_one(page):
+    captions = page.locator("figure:has(img[alt^='missed']) b").all_inner_texts()
+    assert captions == ["score 0.3, too low", "not detected", "not detected"]
+
+
+def test_a_tile_can_be_enlarged_and_the_arrow_keys_step_on(page):
+    page.set_viewport_size({"width": 1280, "height": 720})
+    tile, large = page.locator(".tiles img[alt^='found']").last, page.locator("#enlarged img")
+    tile.click()
+    assert large.get_attribute("src") == tile.get_attribute("src")
+    assert 2 * tile.bounding_box()["width"] < large.bounding_box()["width"] < 720
+    page.keyboard.press("ArrowRight")
+    assert large.get_attribute("alt").startswith("missed")
+    page.keyboard.press("Escape")
+    assert not large.is_visible()
 
 
 def test_users_text_stays_text_and_no_header_is_quoted(page, folder):
@@ -130,14 +150,15 @@ def test_a_set_with_nowhere_to_count_false_marks_still_has_a_report(copy):
     write_report(copy, Dataset(()))
     html = (copy / "report.html").read_text("utf-8")
     assert "5 of 8" in html
-    assert "Mean sensitivity" not in html
+    assert "mean sensitivity" not in html
 
 
-def test_a_mark_that_the_evaluation_left_out_is_not_drawn_as_missed(folder, sample_data):
+def test_an_annotation_added_since_the_evaluation_is_not_drawn_as_missed(folder, sample_data):
     case = read_dataset(sample_data).cases[0]
     in_the_air = replace(case, clusters=(*case.clusters, Mark(Box(900, 10, 950, 60))))
     [judged] = read_evaluation(folder).as_judged(Dataset((in_the_air,))).cases
-    assert (judged.clusters, judged.complete) == (case.clusters, False)
+    assert [mark.region for mark in judged.clusters] == [mark.region for mark in case.clusters]
+    assert not judged.complete
 
 
 @pytest.mark.parametrize(

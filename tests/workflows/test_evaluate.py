@@ -2,11 +2,17 @@ import csv
 import json
 import shutil
 from collections import defaultdict
+from dataclasses import replace
+from functools import partial
 
 import pytest
 
 import cad
+from cad.errors import ResultsError
+from cad.io.lock import hold_folder
 from cad.io.results import read_result
+from cad.training.fingerprints import patient_fingerprint, picture_fingerprint
+from cad.training.presets import PRESETS, Inherited
 from cad.workflows import evaluate as workflow
 from cad.workflows.figures import Drawn
 from tests.phantoms import COHORT, write_cohort
@@ -18,7 +24,7 @@ PAPER = {"preset": "paper", "learners": ["co-forest", "forest"], "folds": 2, "re
 def _no_report():
     """Drawing takes most of the time. The command's tests draw a report."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(workflow, "write_report", lambda *_: Drawn([], []))
+        patch.setattr(workflow, "write_report", lambda *_, **__: Drawn([], []))
         yield
 
 
@@ -130,6 +136,55 @@ def test_a_model_is_warned_of_the_images_it_was_trained_on_whatever_their_names(
     assert flattered["settings"]["model"] == {"name": "mine", "sha256": trained.sha256}
 
 
+@pytest.mark.parametrize("split", ["patient", "block"])
+def test_folds_are_warned_of_images_and_patients_that_the_network_has_seen(
+    cohort, tmp_path, monkeypatch, split
+):
+    picture = picture_fingerprint(cad.read_mammogram(cohort / "e.png").pixels)
+    inherited = partial(Inherited, seen=frozenset({picture, patient_fingerprint("A")}))
+    monkeypatch.setitem(PRESETS, "paper", replace(PRESETS["paper"], inherited=inherited))
+    done = cad.evaluate(cohort, out=tmp_path, split=split, jobs=1, **PAPER)
+    images, patients = done.metrics["warnings"][-2:]
+    assert "which no fold fits again, was trained on 1 of these 10 images" in images
+    assert "the IDs of 2 more of these images, such as A." in patients
+
+
+def test_the_default_model_knows_the_public_patients_of_its_network(tmp_path):
+    data = write_cohort(tmp_path / "data", [("c", "P_00038", "cluster"), ("e", "E", "normal")])
+    [warning] = cad.evaluate(data, out=tmp_path / "out", model="default", jobs=1).metrics[
+        "warnings"
+    ]
+    assert "such as P_00038" in warning
+
+
+def test_an_annotation_outside_the_breast_is_a_miss(tmp_path):
+    data = write_cohort(tmp_path / "data", [("c", "C", "cluster"), ("e", "E", "normal")])
+    pixels = cad.read_mammogram(data / "c.png").pixels
+    x = 0 if pixels[:8, :8].mean() < pixels[:8, -8:].mean() else pixels.shape[1] - 8
+    with (data / "marks.csv").open("a") as marks:
+        marks.write(f"c.png,C,0.2,cluster,{x},0,{x + 8},8\n")
+    done = cad.evaluate(data, out=tmp_path / "out", model="default", threshold=0, jobs=1)
+    assert "outside the breast" in done.metrics["warnings"][0]
+    assert done.metrics["detection"]["at_threshold"]["sensitivity"]["value"] == 0.5
+
+
+def test_more_unmarked_patients_move_no_labelled_one_to_another_fold(paper, tmp_path):
+    data = write_cohort(
+        tmp_path / "data", [("x", "0", "unmarked"), *COHORT, ("y", "C2", "unmarked")]
+    )
+    cad.evaluate(data, out=tmp_path / "out", jobs=1, **PAPER)
+    before, after = (
+        [row for row in table(out / "folds.csv") if row["patient"] in set("ABCDEF")]
+        for out in (paper, tmp_path / "out")
+    )
+    assert before == after
+
+
+def test_a_folder_in_use_is_refused(cohort, tmp_path):
+    with hold_folder(tmp_path), pytest.raises(ResultsError, match="is in use by another run"):
+        cad.evaluate(cohort, out=tmp_path, model="default", jobs=1)
+
+
 def test_one_picture_under_two_patients_is_said_to_leak(cohort, tmp_path):
     data = shutil.copytree(cohort, tmp_path / "data")
     shutil.copy(data / "e.png", data / "g.png")
@@ -154,7 +209,7 @@ def test_a_set_with_nothing_read_whole_says_that_false_marks_cannot_be_counted(t
     with (data / "marks.csv").open("a") as marks:
         marks.write("c.png,C,0.2,unmarked,,,,\n")
     metrics = cad.evaluate(data, out=tmp_path / "out", model="default", jobs=1).metrics
-    assert "false marks cannot be counted" in metrics["warnings"][0]
+    assert "false positives cannot be counted" in metrics["warnings"][0]
     assert metrics["detection"]["at_rates"] == []
     assert metrics["detection"]["at_threshold"]["false_marks"] is None
     assert metrics["detection"]["at_threshold"]["found"] == 1

@@ -56,7 +56,7 @@ def test_an_evaluation_is_drawn_again_with_overlays_at_its_threshold(evaluation,
     assert f"{out / 'froc'}.png, .pdf, .svg" in done.stdout
     assert "12 overlays" in done.stdout
     assert (out / "report.html").is_file()
-    expected = {"01": {"found"}, "03": {"missed"}, "07": {"false mark"}, "09": set()}
+    expected = {"01": {"found"}, "03": {"missed"}, "07": {"false positive"}, "09": set()}
     for number, outcomes in expected.items():
         assert outcomes_in(out / "overlays" / f"synthetic_{number}.overlay.png") == outcomes
 
@@ -66,7 +66,7 @@ def test_without_its_images_an_evaluation_still_gives_its_charts(evaluation, tmp
     settings = json.loads((moved / "metrics.json").read_text())["settings"]
     edit(moved / "metrics.json", settings=settings | {"datasets": [str(tmp_path / "gone")]})
     drawn = cad.draw_figures(moved, out)
-    assert {path.stem for path in drawn.files} == {"froc", "iterations-sampled", "report"}
+    assert {path.stem for path in drawn.files} == {"froc", "iterations-sampled", "report", "tables"}
     [problem] = drawn.problems
     assert "--marks" in problem
 
@@ -78,7 +78,18 @@ def test_marks_turn_a_runs_clusters_into_outcomes_and_a_froc(run, out, sample_da
     assert drawn.problems == []
     assert {"gallery.pdf", "froc.svg"} <= names(drawn)
     assert outcomes_in(out / "overlays" / "synthetic_03.overlay.png") == {"missed"}
-    assert outcomes_in(out / "overlays" / "synthetic_07.overlay.png") == {"false mark"}
+    assert outcomes_in(out / "overlays" / "synthetic_07.overlay.png") == {"false positive"}
+
+
+def test_without_names_the_figures_are_the_same_whatever_the_images_are_called(run, out):
+    def pictures():
+        drawn = cad.draw_figures(run, out, names=False, jobs=1)
+        return {path: path.read_bytes() for path in drawn.files}
+
+    before = pictures()
+    edit(run / "synthetic_03.json", image="Doe_Jane.png")
+    assert pictures() == before
+    assert {"gallery.svg", "synthetic_03.overlay.png"} <= {path.name for path in before}
 
 
 def test_a_run_above_threshold_0_gets_no_froc_and_is_told_why(run, out, sample_data):

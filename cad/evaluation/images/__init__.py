@@ -1,6 +1,7 @@
 """Evaluating a detector on images.
 
-A ``protocol`` chooses ``patient_folds`` or ``block_folds``. ``scoring`` gives each image's
-``outcomes``, from which come ``froc``, ``detection_summary`` and the ``contrast`` of two
-evaluations. ``block_tally`` counts blocks.
+A ``protocol`` chooses ``patient_folds`` or ``block_folds``. ``scoring`` a model, or reading another
+tool's ``supplied`` detections, gives each image's ``outcomes``. From those come the ``froc`` of
+lesions, the ``roc`` of images, breasts and exams, the ``detection_summary`` and the ``contrast`` of
+two evaluations. ``block_tally`` counts blocks.
 """

@@ -35,6 +35,7 @@ def tally_block_folds(
         )
     as_in_paper = replace(truth, labels=np.where(annotated, truth.labels, np.int8(UNLABELLED)))
     tally = BlockTally(protocol)
+    threshold = MAJORITY if protocol.threshold is None else protocol.threshold
     for repeat in range(protocol.repeats):
         random = protocol.random(repeat)
         sampled = paper_sample(as_in_paper.labels, random)
@@ -48,7 +49,7 @@ def tally_block_folds(
             fitted = fit_rows(
                 as_in_paper[sampled & ~held], method, preset, protocol.fold_seed(repeat, fold)
             )
-            flags = flag(fitted.staged_scores(truth.features[held]), MAJORITY)
+            flags = flag(fitted.staged_scores(truth.features[held]), threshold)
             in_sample = np.where(labelled[held], truth.labels[held], np.int8(UNLABELLED))
             tally.add("sampled", Verdicts(repeat, fold, in_sample, flags))
             tally.add("all", Verdicts(repeat, fold, truth.labels[held], flags))

@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cad.evaluation.folder import pooled_rates
 from cad.evaluation.images.protocol import Protocol
 from cad.training.fitting import MAJORITY
 from cad.training.labels import UNLABELLED, Labels
 from cad.training.rates import Counts, Rates, count_errors, rates_by_iteration
 from cad.training.sampling import paper_sample
-
-COLUMNS = ("learner", "blocks", *Rates._fields)
 
 Flags = dict[str, NDArray[np.bool_]]  # by learner: iterations by blocks
 
@@ -64,7 +63,7 @@ class BlockTally:
             self._sample(*self._marked.popitem())
         learners = dict.fromkeys(learner for learner, _ in self._counts)
         return [
-            {"learner": learner, "blocks": blocks, **rates._asdict()}
+            {"learner": learner, "blocks": blocks, **rates._asdict(), **_pooled(rates)}
             for learner in learners
             for blocks in ("sampled", "all")
             if (folds := self._counts.get((learner, blocks)))
@@ -80,3 +79,8 @@ class BlockTally:
             name: np.hstack([image.flags[name] for image in images]) for name in images[0].flags
         }
         self.add("sampled", Verdicts(*fold, labels, flags))
+
+
+def _pooled(rates: Rates) -> dict[str, float | None]:
+    pooled = pooled_rates(rates.tp, rates.fn, rates.fp, rates.tn)
+    return {f"{name}_pooled": rate for name, rate in pooled.items()}

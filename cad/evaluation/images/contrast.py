@@ -1,34 +1,25 @@
 """The paired comparison of two evaluations: both are measured on each resample of the patients."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from cad.errors import ResultsError
-from cad.evaluation.images.froc import (
-    CURVE_RATES,
-    MEAN_RATES,
-    RATES,
-    Cohort,
-    Floats,
-    Weights,
-    estimate,
-)
-from cad.evaluation.images.outcomes import ImageOutcome
+from cad.evaluation.images.froc import CURVE_RATES, RATES, Cohort
+from cad.evaluation.images.outcomes import ImageOutcome, Repeats
+from cad.evaluation.images.roc import LEVELS, MEASURES, Ranking
+from cad.evaluation.intervals import DIGITS, Floats, Unseen, Weights, estimate_and_test
 
-Repeats = Sequence[Sequence[ImageOutcome]]
+Pass = TypeVar("Pass", Cohort, Ranking)  # one repeat of one side
 
-FEW_PATIENTS = 10  # with fewer, resampling gives intervals that are too narrow
+_RESAMPLES = 4000  # enough to tell a P value below 0.001
+_FEW_PATIENTS = 10
 
 
-class Difference(NamedTuple):
-    """A measure in A and in B, and B minus A with its 95% interval.
-
-    ``false_marks`` is the rate per image at which it is taken, where it has one.
-    """
-
+class _Measured(NamedTuple):
     measure: str
     false_marks: float | None
     a: float
@@ -38,16 +29,26 @@ class Difference(NamedTuple):
     high: float
 
 
+class Difference(_Measured):
+    """A measure in A and in B, and B minus A with its 95% interval and two-sided P value.
+
+    ``false_marks`` is the rate per image at which it is taken, where it has one. ``p`` is no item
+    of the tuple, which programs unpack into seven.
+    """
+
+    p: float = float("nan")
+
+
 @dataclass(frozen=True)
 class Contrast:
     """How evaluation B differs from A, on the images that both scored.
 
     Attributes:
-        measures: The table, with the mean sensitivity over 0.25 to 2 false marks first.
+        measures: The table, with the mean sensitivity over 0.25 to 2 false positives first.
         curve: The sensitivity all along the FROC curve.
         images: How many images were compared.
-        clusters: The marked clusters in them.
-        patients_with_clusters: Whose those are; the width of the intervals follows this number.
+        clusters: The annotated clusters in them.
+        patients_with_clusters: The positive patients. The intervals' width follows this number.
         false_marks_on: ``normal`` images, or ``marked`` ones if there are none.
         warnings: What was left out, and what makes the intervals unsure.
     """
@@ -60,90 +61,121 @@ class Contrast:
     false_marks_on: str
     warnings: tuple[str, ...]
 
+    def rows(self) -> list[dict[str, Any]]:
+        """Return the rows of ``contrast.csv``, for ``pandas.DataFrame``."""
+        return [{**each._asdict(), "p": each.p} for each in self.measures]
+
 
 def contrast_outcomes(a: Repeats, b: Repeats, seed: int = 0) -> Contrast:
     """Compare two evaluations, each averaged over its own repeats."""
     shared, warnings = _shared_images(a, b)
-    sides = [[Cohort(_only(repeat, shared)) for repeat in side] for side in (a, b)]
-    cohort = sides[0][0]
-    names = [("sensitivity at the threshold", None), ("false marks at the threshold", None)]
-    names += [("image AUC", None)]
-    rated = [("mean sensitivity", None), *(("sensitivity", rate) for rate in RATES)]
-    resamples = cohort.resamples(seed)
-    measures, curve = _differences(sides, resamples, names, _at_threshold), []
-    if cohort.false_mark_images:
-        measures = _differences(sides, resamples, rated, _at_rates) + measures
-        along = [("sensitivity", rate) for rate in CURVE_RATES]
-        curve = _differences(sides, resamples, along, lambda c, w: c.sensitivity(w, CURVE_RATES))
+    sides = [[_only(repeat, shared) for repeat in side] for side in (a, b)]
+    pairing = _Pairing(seed, identical=sides[0] == sides[1])
+    cohorts = [[Cohort(repeat) for repeat in side] for side in sides]
+    first = cohorts[0][0]
+    compare = partial(pairing.differences, cohorts, len(first.patients))
+    unseen, measures, curve = first.unseen_sensitivity, [], []
+    if first.false_mark_images:
+        measures += compare("mean sensitivity", Cohort.mean_sensitivity, unseen)
+        measures += compare("sensitivity", partial(Cohort.sensitivity, rates=RATES), unseen, RATES)
+        along = partial(Cohort.sensitivity, rates=CURVE_RATES)
+        curve += compare("sensitivity", along, unseen, CURVE_RATES)
+    measures += compare("sensitivity at the threshold", Cohort.sensitivity, unseen)
+    worst = max((c.unseen_false_marks for side in cohorts for c in side), key=lambda u: u.most)
+    measures += compare("false marks at the threshold", Cohort.false_marks, worst)
 
-    patients = len(set(cohort.lesion_patient))
-    if patients < FEW_PATIENTS:
-        warnings.append(f"The clusters are only {patients} patients', so the intervals are unsure.")
-    counts = len(shared), len(cohort.lesion_patient), patients
-    return Contrast(tuple(measures), tuple(curve), *counts, cohort.false_marks_on, tuple(warnings))
+    for level in LEVELS:
+        rankings = [[Ranking(repeat, level) for repeat in side] for side in sides]
+        ranked = rankings[0][0]
+        for name in MEASURES:
+            title, measure = f"{level} {name.replace('auc', 'AUC')}", getattr(Ranking, name)
+            measures += pairing.differences(
+                rankings, ranked.n_patients, title, measure, ranked.unseen(name)
+            )
+
+    patients = len({each.patient for each in shared.values() if each.has_cluster})
+    if 0 < patients < _FEW_PATIENTS:
+        warnings.append(
+            f"The clusters are only {patients} patients', so even a large difference may not show."
+        )
+    counts = sum(map(_is_labelled, shared.values())), len(first.lesion_patient), patients
+    return Contrast(tuple(measures), tuple(curve), *counts, first.false_marks_on, tuple(warnings))
 
 
-def _at_rates(cohort: Cohort, weights: Weights) -> Floats:
-    found = cohort.sensitivity(weights, RATES)
-    return np.append(found[np.isin(RATES, MEAN_RATES)].mean(), found)
+@dataclass(frozen=True)
+class _Pairing:
+    seed: int
+    identical: bool  # in every score, so that they are one detector and no patient could part them
 
+    def differences(
+        self,
+        sides: Sequence[Sequence[Pass]],
+        patients: int,
+        name: str,
+        measure: Callable[[Pass, Weights], Floats],
+        unseen: Unseen,
+        rates: Sequence[float | None] = (None,),
+    ) -> Iterator[Difference]:
+        """Yield a row for each of the measure's values that is defined."""
 
-def _at_threshold(cohort: Cohort, weights: Weights) -> Floats:
-    measures = cohort.sensitivity, cohort.false_marks, cohort.image_auc
-    return np.concatenate([measure(weights) for measure in measures])
+        def on_both(weights: Weights) -> list[Floats]:
+            return [np.mean([measure(each, weights) for each in side], axis=0) for side in sides]
 
-
-def _differences(
-    sides: Sequence[Sequence[Cohort]],
-    resamples: Weights,
-    names: Sequence[tuple[str, float | None]],
-    measure: Callable[[Cohort, Weights], Floats],
-) -> list[Difference]:
-    """Return a row for each of the measure's values that is defined."""
-
-    def on_both(weights: Weights) -> list[Floats]:
-        return [np.mean([measure(cohort, weights) for cohort in side], axis=0) for side in sides]
-
-    a, b = on_both(sides[0][0].everyone)
-    gains = estimate(sides[0][:1], resamples, lambda _, w: np.diff(on_both(w), axis=0)[0])
-    return [
-        Difference(*name, round(in_a, 4), round(in_b, 4), gain["value"], gain["low"], gain["high"])
-        for name, in_a, in_b, gain in zip(names, a.tolist(), b.tolist(), gains, strict=True)
-        if gain
-    ]
+        reach = 0 if self.identical else unseen.most
+        gains = estimate_and_test(
+            lambda weights: np.diff(on_both(weights), axis=0)[0],
+            patients,
+            Unseen(unseen.patients, -reach, reach),
+            self.seed,
+            _RESAMPLES,
+        )
+        a, b = np.round(on_both(np.ones(patients)), DIGITS).tolist()
+        for rate, in_a, in_b, tested in zip(rates, a, b, gains, strict=True):
+            if tested:
+                gain, p = tested
+                row = Difference(name, rate, in_a, in_b, gain["value"], gain["low"], gain["high"])
+                row.p = p
+                yield row
 
 
 def _shared_images(a: Repeats, b: Repeats) -> tuple[dict[str, ImageOutcome], list[str]]:
-    """Return A's outcomes for the images that both score, once sure that the marks agree."""
-    in_a, in_b = (
-        {
-            each.image: each
-            for repeat in side[:1]
-            for each in repeat
-            if each.complete or each.lesion_scores
-        }
-        for side in (a, b)
-    )
+    """Return A's outcomes for the images that both have, once sure that the labels agree."""
+    in_a, in_b = ({each.image: each for repeat in side[:1] for each in repeat} for side in (a, b))
     if not (in_a and in_b):
         raise ResultsError(
             f"{'B' if in_a else 'A'} has no results for whole images. Use --split patient."
         )
-    shared = {name: outcome for name, outcome in in_a.items() if name in in_b}
-    if not any(outcome.lesion_scores for outcome in shared.values()):
+    shared = {
+        name: outcome
+        for name, outcome in in_a.items()
+        if name in in_b and _is_labelled(outcome) == _is_labelled(in_b[name])
+    }
+    labelled = sum(map(_is_labelled, shared.values()))
+    clusters = [any(each.has_cluster for each in side.values()) for side in (shared, in_a, in_b)]
+    if not labelled or (any(clusters) and not clusters[0]):
         raise ResultsError("They share no image with a cluster. Evaluate both on one data set.")
     for name, outcome in shared.items():
         if _marking(outcome) != _marking(in_b[name]):
-            raise ResultsError(f"{name} is marked differently. Evaluate both on the same marks.")
-    only_a, only_b = len(in_a) - len(shared), len(in_b) - len(shared)
+            raise ResultsError(
+                f"{name} is marked differently. Evaluate both on the same annotations."
+            )
+    only_a, only_b = (sum(map(_is_labelled, side.values())) - labelled for side in (in_a, in_b))
     left_out = f"Images that only one side scored are left out: {only_a} of A's, {only_b} of B's."
     return shared, [left_out] if only_a or only_b else []
 
 
-def _marking(outcome: ImageOutcome) -> tuple[int, bool]:
-    return len(outcome.lesion_scores), outcome.complete
+def _is_labelled(outcome: ImageOutcome) -> bool:
+    return outcome.complete or outcome.has_cluster
+
+
+def _marking(outcome: ImageOutcome) -> tuple[int, bool, bool]:
+    return len(outcome.lesion_scores), outcome.complete, outcome.positive
 
 
 def _only(repeat: Sequence[ImageOutcome], shared: dict[str, ImageOutcome]) -> list[ImageOutcome]:
-    """Keep the shared images, under A's names for the patients, so that one weight serves both."""
-    kept = (each for each in repeat if each.image in shared)
-    return [replace(each, patient=shared[each.image].patient) for each in kept]
+    """Keep the shared images, ordered and grouped as A has them, so that one weight serves both."""
+    own = {each.image: each for each in repeat}
+    return [
+        replace(own[name], patient=in_a.patient, breast=in_a.breast, exam=in_a.exam)
+        for name, in_a in shared.items()
+    ]

@@ -1,91 +1,129 @@
-"""The figures of whole-image detection, as ``metrics.json`` holds them."""
+"""The results for annotated clusters, as ``metrics.json`` and ``froc.csv`` hold them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from statistics import median_low
 from typing import Any
 
 import numpy as np
 
-from cad.evaluation.images.froc import (
-    MEAN_RATES,
-    RATES,
-    Cohort,
+from cad.evaluation.images.froc import CURVE_RATES, RATES, Cohort
+from cad.evaluation.images.outcomes import Repeats
+from cad.evaluation.intervals import (
+    DIGITS,
     Estimate,
     Floats,
+    Unseen,
     Weights,
+    effective_patients,
     estimate,
 )
-from cad.evaluation.images.outcomes import ImageOutcome
-from cad.marks import Case
 
-_MOST_SUBGROUPS = 12  # a column with more values holds names or measurements, not groups
-
-Estimator = Callable[[Callable[[Cohort, Weights], Floats]], list[Estimate | None]]
+MOST_GROUPS = 12  # a column with more values holds names or measurements, not groups
 
 
-def lesion_extras(cases: Sequence[Case]) -> list[Mapping[str, str]]:
-    """Return the other columns of every marked cluster, in order."""
-    return [{**case.extra, **mark.extra} for case in cases for mark in case.clusters]
+class DetectionSummary:
+    """Means over the repeats of one evaluation, with their intervals."""
 
+    def __init__(self, repeats: Repeats) -> None:
+        self._cohorts = [Cohort(outcomes) for outcomes in repeats]
+        self.first = self._cohorts[0]
+        self._threshold = median_low(each.threshold for outcomes in repeats for each in outcomes)
+        self._has_curve = self.first.false_mark_images > 0 and len(self.first.lesion_patient) > 0
 
-def summarise_detection(
-    repeats: Sequence[Sequence[ImageOutcome]], cases: Sequence[Case]
-) -> dict[str, Any]:
-    """Summarise outcomes, which are in the order of the cases."""
-    cohorts = [Cohort(outcomes) for outcomes in repeats]
-    first = cohorts[0]
-    over = partial(estimate, cohorts, first.resamples())
-    countable = first.false_mark_images > 0
-    mean = over(lambda c, w: c.sensitivity(w, MEAN_RATES).mean(keepdims=True))[0]
-    return {
-        "false_marks_on": first.false_marks_on,
-        "false_mark_images": first.false_mark_images,
-        "at_rates": list(_at_rates(cohorts, over)) if countable else [],
-        "mean_sensitivity": mean if countable else None,
-        "at_threshold": {
-            "found": _mean([cohort.found(cohort.everyone).sum() for cohort in cohorts]),
-            "sensitivity": over(Cohort.sensitivity)[0],
-            "patient_sensitivity": over(Cohort.patient_sensitivity)[0],
-            "false_marks": over(Cohort.false_marks)[0],
-        },
-        "image_auc": over(Cohort.image_auc)[0],
-        "subgroups": list(_subgroups(cohorts, over, lesion_extras(cases))),
-    }
-
-
-def _at_rates(cohorts: Sequence[Cohort], over: Estimator) -> Iterator[dict[str, Any]]:
-    found = np.array([cohort.found(cohort.everyone, RATES).sum(axis=1) for cohort in cohorts])
-    spare = np.array([cohort.spare_marks(RATES) for cohort in cohorts])
-    by_lesion = over(partial(Cohort.sensitivity, rates=RATES))
-    by_patient = over(partial(Cohort.patient_sensitivity, rates=RATES))
-    for index, rate in enumerate(RATES):
-        yield {
-            "rate": rate,
-            "found": _mean(found[:, index]),
-            "found_by_repeat": found[:, index].tolist(),
-            "sensitivity": by_lesion[index],
-            "patient_sensitivity": by_patient[index],
-            "spare_marks": _mean(spare[:, index]),
+    def metrics(self, extras: Sequence[Mapping[str, str]]) -> dict[str, Any]:
+        """Return every result. ``extras`` are each cluster's other columns, for subgroups."""
+        return {
+            "false_marks_on": self.first.false_marks_on,
+            "false_mark_images": self.first.false_mark_images,
+            "at_rates": self._at_rates() if self._has_curve else [],
+            "mean_sensitivity": self._over(Cohort.mean_sensitivity)[0] if self._has_curve else None,
+            "at_threshold": self.operating_point(),
+            "subgroups": list(self._subgroups(extras)),
         }
 
+    def operating_point(self) -> dict[str, Any]:
+        """Return the results with each image cut at its own threshold."""
+        unseen = max((each.unseen_false_marks for each in self._cohorts), key=lambda u: u.most)
+        return {
+            "threshold": self._threshold,
+            **self._points(None)[0],
+            "false_marks": self._over(Cohort.false_marks, unseen)[0],
+        }
 
-def _subgroups(
-    cohorts: Sequence[Cohort], over: Estimator, extras: Sequence[Mapping[str, str]]
-) -> Iterator[dict[str, Any]]:
-    for column in dict.fromkeys(column for extra in extras for column in extra):
-        cells = np.array([extra.get(column, "") for extra in extras])
-        values = sorted(set(cells.tolist()) - {""})
-        for value in values if len(values) <= _MOST_SUBGROUPS else ():
-            among = cells == value
-            yield {
-                "column": column,
-                "value": value,
-                "clusters": int(among.sum()),
-                "patients": len(set(cohorts[0].lesion_patient[among])),
-                "found": _mean([c.found(c.everyone)[0, among].sum() for c in cohorts]),
-                "sensitivity": over(partial(Cohort.sensitivity, among=among))[0],
+    def curve(self) -> list[dict[str, Any]]:
+        """Return the rows of ``froc.csv``."""
+        if not self._has_curve:
+            return []
+        points = self._over(partial(Cohort.sensitivity, rates=CURVE_RATES))
+        return [
+            {
+                "false_marks": rate,
+                "sensitivity": point["value"],
+                "low": point["low"],
+                "high": point["high"],
+                "threshold": threshold,
             }
+            for rate, point, threshold in zip(
+                CURVE_RATES, points, self._thresholds(CURVE_RATES), strict=True
+            )
+            if point
+        ]
+
+    def _at_rates(self) -> list[dict[str, Any]]:
+        columns = zip(RATES, self._thresholds(RATES), self._points(RATES), strict=True)
+        return [{"rate": rate, "threshold": cut, **point} for rate, cut, point in columns]
+
+    def _points(self, rates: Sequence[float] | None) -> list[dict[str, Any]]:
+        found = np.array([each.found(each.everyone, rates).sum(axis=1) for each in self._cohorts])
+        spare = np.array([each.spare_marks(rates) for each in self._cohorts])
+        by_lesion = self._over(partial(Cohort.sensitivity, rates=rates))
+        patients = Unseen(len(set(self.first.lesion_patient)))
+        by_patient = self._over(partial(Cohort.patient_sensitivity, rates=rates), patients)
+        return [
+            {
+                "found": _mean(found[:, index], 2),
+                "found_by_repeat": found[:, index].tolist(),
+                "sensitivity": by_lesion[index],
+                "patient_sensitivity": by_patient[index],
+                "spare_marks": _mean(spare[:, index], DIGITS),
+            }
+            for index in range(found.shape[1])
+        ]
+
+    def _thresholds(self, rates: Sequence[float]) -> list[float | None]:
+        """Return the median over repeats: unlike a mean, it is a score that occurs."""
+        by_rate = np.array([each.thresholds(rates) for each in self._cohorts]).T
+        known = [row[~np.isnan(row)].tolist() for row in by_rate]
+        return [median_low(scores) if scores else None for scores in known]
+
+    def _subgroups(self, extras: Sequence[Mapping[str, str]]) -> Iterator[dict[str, Any]]:
+        for column in dict.fromkeys(column for extra in extras for column in extra):
+            cells = np.array([extra.get(column, "") for extra in extras])
+            values = sorted(set(cells.tolist()) - {""})
+            for value in values if len(values) <= MOST_GROUPS else ():
+                among = cells == value
+                owners = self.first.lesion_patient[among]
+                unseen = Unseen(effective_patients(owners))
+                found = [each.found(each.everyone)[0, among].sum() for each in self._cohorts]
+                yield {
+                    "column": column,
+                    "value": value,
+                    "clusters": len(owners),
+                    "patients": len(set(owners)),
+                    "found": _mean(found, 2),
+                    "sensitivity": self._over(partial(Cohort.sensitivity, among=among), unseen)[0],
+                }
+
+    def _over(
+        self, measure: Callable[[Cohort, Weights], Floats], unseen: Unseen | None = None
+    ) -> list[Estimate | None]:
+        def mean(weights: Weights) -> Floats:
+            return np.asarray(np.mean([measure(each, weights) for each in self._cohorts], axis=0))
+
+        return estimate(mean, len(self.first.patients), unseen or self.first.unseen_sensitivity)
 
 
-def _mean(values: Any) -> float:
-    return round(float(np.mean(values)), 2)
+def _mean(values: Any, digits: int) -> float | None:
+    mean = float(np.mean(values))
+    return None if np.isnan(mean) else round(mean, digits)

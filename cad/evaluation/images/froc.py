@@ -1,26 +1,30 @@
-"""Sensitivity against false marks an image, with intervals from resampling patients."""
+"""The share of clusters found, against false positives per image."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cad.evaluation.images.outcomes import ImageOutcome
-
-Floats = NDArray[np.float64]
-Weights = NDArray[np.int64]  # how many times each patient is counted
-Estimate = dict[str, float]  # value, low, high
+from cad.evaluation.intervals import (
+    Floats,
+    Unseen,
+    Weights,
+    effective_patients,
+    ratio,
+)
 
 RATES = (0.125, 0.25, 0.5, 1.0, 2.0)
 MEAN_RATES = RATES[1:]
 CURVE_RATES = tuple(np.unique(np.round(2.0 ** (np.arange(-52, 25) / 8), 4)).tolist())
-RESAMPLES = 1000
+_ROUNDING = 1e-12  # a rate that is met exactly must not be missed by the order of a sum
 
 
 class Cohort:
     """The outcomes of one pass over a set. Each measure takes a weight for each patient.
 
-    False marks are counted on the normal images, or on the marked ones if there are none.
+    False positives are counted on the normal images, or on the marked ones if there are none.
+    Where a measure takes ``rates``, none means the operating point.
     """
 
     def __init__(self, outcomes: Sequence[ImageOutcome]) -> None:
@@ -29,57 +33,46 @@ class Cohort:
         index = {patient: place for place, patient in enumerate(self.patients)}
         normal = [each for each in images if each.is_normal]
         counted = normal or [each for each in images if each.complete]
+        marked = [each for each in images if each.lesion_scores]
         self.false_marks_on = "normal" if normal else "marked"
-        self.false_mark_images = len(counted)
+        self.false_mark_images, self._marked_images = len(counted), len(marked)
         self._counted = np.array([index[each.patient] for each in counted], dtype=int)
 
         lesions = [
-            (-np.inf if score is None else score, each.threshold, index[each.patient])
-            for each in images
+            (-np.inf if score is None else score, each.reports(score), index[each.patient])
+            for each in marked
             for score in each.lesion_scores
         ]
-        self._lesion, self._lesion_threshold, owners = np.reshape(lesions, (-1, 3)).T
-        self.lesion_patient = owners.astype(int)
-        marks = [
-            (s, each.threshold, index[each.patient]) for each in counted for s in each.other_scores
-        ]
-        self._false, self._false_threshold, owners = np.reshape(
-            sorted(marks, reverse=True), (-1, 3)
-        ).T
-        self._false_patient = owners.astype(int)
-        self._spare = [each.other_scores for each in images if each.lesion_scores]
-
-        self._is_marked = np.array([bool(each.lesion_scores) for each in images])
-        self._image_patient = np.array([index[each.patient] for each in images], dtype=int)
-        best = [max(filter(None, (*e.lesion_scores, *e.other_scores)), default=0) for e in images]
-        self._image_rank = np.unique(best, return_inverse=True)[1]
+        self._lesion, self._lesion_reported, self.lesion_patient = _columns(lesions)
+        false, spare = (
+            [(s, each.reports(s), index[each.patient]) for each in some for s in each.other_scores]
+            for some in (counted, marked)
+        )
+        self._false, self._false_reported, self._false_patient = _columns(sorted(false)[::-1])
+        self._spare, self._spare_reported, _ = _columns(spare)
 
     @property
     def everyone(self) -> Weights:
         """The weights of the set as it is."""
-        return np.ones(len(self.patients), dtype=np.int64)
-
-    def resamples(self, seed: int = 0, count: int = RESAMPLES) -> Weights:
-        """Draw patients with replacement, keeping the number who have clusters."""
-        random = np.random.default_rng(seed)
-        has_clusters = np.isin(np.arange(len(self.patients)), self.lesion_patient)
-        weights = np.zeros((count, len(self.patients)), dtype=np.int64)
-        for stratum in (has_clusters, ~has_clusters):
-            if size := int(stratum.sum()):
-                weights[:, stratum] = random.multinomial(size, np.full(size, 1 / size), count)
-        return weights
+        return np.ones(len(self.patients))
 
     def cuts(self, weights: Weights, rates: ArrayLike) -> Floats:
-        """Return, for each rate, the score of the best false mark that it cannot afford."""
-        allowed = np.floor(np.multiply(rates, weights[self._counted].sum()))
+        """Return, for each rate, the score of the best false positive that it cannot afford."""
+        allowed = np.multiply(rates, weights[self._counted].sum() * (1 + _ROUNDING))
         spent = np.cumsum(weights[self._false_patient])
         first_refused = np.searchsorted(spent, allowed, side="right")
         return np.asarray(np.append(self._false, -np.inf)[first_refused])
 
+    def thresholds(self, rates: ArrayLike) -> Floats:
+        """Return the threshold that gives each rate's point, or NaN if it reports nothing."""
+        scores = np.unique(np.concatenate([self._lesion, self._false, self._spare]))
+        lowest_kept = np.searchsorted(scores, self.cuts(self.everyone, rates), side="right")
+        return np.asarray(np.append(scores, np.nan)[lowest_kept])
+
     def found(self, weights: Weights, rates: ArrayLike | None = None) -> NDArray[np.bool_]:
-        """Tell which lesions are found, rates by lesions. No rates means at the threshold."""
+        """Tell which lesions are found, rates by lesions."""
         if rates is None:
-            return np.array([self._lesion >= self._lesion_threshold])
+            return self._lesion_reported[None]
         return np.asarray(self._lesion > self.cuts(weights, rates)[:, None])
 
     def sensitivity(
@@ -87,76 +80,46 @@ class Cohort:
     ) -> Floats:
         """Return the share of the lesions found, or of those that ``among`` selects."""
         counts = weights[self.lesion_patient] * np.asarray(among)
-        return _ratio(self.found(weights, rates) @ counts, counts.sum())
+        return ratio(self.found(weights, rates) @ counts, counts.sum())
+
+    def mean_sensitivity(self, weights: Weights) -> Floats:
+        """Return the mean of the sensitivities at ``MEAN_RATES``."""
+        return np.asarray(self.sensitivity(weights, MEAN_RATES).mean(keepdims=True))
 
     def patient_sensitivity(self, weights: Weights, rates: ArrayLike | None = None) -> Floats:
         """Return the share of the patients with clusters in whom at least one is found."""
+        hit = [np.unique(self.lesion_patient[found]) for found in self.found(weights, rates)]
         marked = np.unique(self.lesion_patient)
-        hit = self.found(weights, rates) @ (self.lesion_patient[:, None] == marked)
-        return _ratio(hit @ weights[marked], weights[marked].sum())
+        return ratio([weights[patients].sum() for patients in hit], weights[marked].sum())
 
     def false_marks(self, weights: Weights) -> Floats:
-        """Return the false marks an image at the threshold."""
-        reported = self._false_patient[self._false >= self._false_threshold]
-        return _ratio([weights[reported].sum()], weights[self._counted].sum())
+        """Return the false positives per image at the operating point."""
+        reported = self._false_patient[self._false_reported]
+        return ratio([weights[reported].sum()], weights[self._counted].sum())
 
-    def spare_marks(self, rates: ArrayLike) -> Floats:
-        """Return the marks that find nothing, per image with clusters."""
-        scores = np.array([score for image in self._spare for score in image])
-        above = scores > self.cuts(self.everyone, rates)[:, None]
-        return _ratio(above.sum(axis=1), len(self._spare))
+    def spare_marks(self, rates: ArrayLike | None = None) -> Floats:
+        """Return the detections that find nothing, per image with annotated clusters."""
+        if rates is None:
+            return ratio([self._spare_reported.sum()], self._marked_images)
+        above = self._spare > self.cuts(self.everyone, rates)[:, None]
+        return ratio(above.sum(axis=1), self._marked_images)
 
-    def image_auc(self, weights: Weights) -> Floats:
-        """Return the chance that an image with clusters has a better best score than a normal."""
-        counts = weights[self._image_patient]
-        marked, normal = (
-            np.bincount(self._image_rank, counts * side)
-            for side in (self._is_marked, ~self._is_marked)
-        )
-        return _ratio([marked @ (np.cumsum(normal) - normal / 2)], marked.sum() * normal.sum())
+    @property
+    def unseen_sensitivity(self) -> Unseen:
+        """What the interval of a sensitivity allows for."""
+        return Unseen(effective_patients(self.lesion_patient))
 
-
-def estimate(
-    repeats: Sequence[Cohort], resamples: Weights, measure: Callable[[Cohort, Weights], Floats]
-) -> list[Estimate | None]:
-    """Return a measure's mean over repeats, with its 95% interval, or None where undefined."""
-
-    def mean(weights: Weights) -> Floats:
-        return np.asarray(np.mean([measure(cohort, weights) for cohort in repeats], axis=0))
-
-    values, draws = mean(repeats[0].everyone), np.array([mean(each) for each in resamples])
-    return [
-        None if np.isnan(value) else _with_interval(value, column)
-        for value, column in zip(values, draws.T, strict=True)
-    ]
+    @property
+    def unseen_false_marks(self) -> Unseen:
+        """A rate has no ceiling, so allow for one more per image than the worst patient has."""
+        images = np.bincount(self._counted)
+        false = np.bincount(self._false_patient[self._false_reported], minlength=len(images))
+        worst = (false / np.maximum(images, 1)).max(initial=0)
+        return Unseen(effective_patients(self._counted), most=float(worst) + 1)
 
 
-def froc_rows(*repeats: Sequence[ImageOutcome]) -> list[dict[str, float]]:
-    """Return the curve, as rows of false_marks, sensitivity, low and high."""
-    cohorts = [Cohort(outcomes) for outcomes in repeats]
-    if not cohorts[0].false_mark_images:
-        return []
-    points = estimate(cohorts, cohorts[0].resamples(), lambda c, w: c.sensitivity(w, CURVE_RATES))
-    return [
-        {
-            "false_marks": rate,
-            "sensitivity": point["value"],
-            "low": point["low"],
-            "high": point["high"],
-        }
-        for rate, point in zip(CURVE_RATES, points, strict=True)
-        if point
-    ]
-
-
-def _with_interval(value: float, draws: Floats) -> Estimate:
-    low, high = np.nanpercentile(draws, [2.5, 97.5])
-    return {
-        "value": round(float(value), 4),
-        "low": round(float(low), 4),
-        "high": round(float(high), 4),
-    }
-
-
-def _ratio(part: ArrayLike, whole: float) -> Floats:
-    return np.asarray(np.divide(part, whole or np.nan), dtype=np.float64)
+def _columns(
+    rows: Sequence[tuple[float, bool, int]],
+) -> tuple[Floats, NDArray[np.bool_], NDArray[np.intp]]:
+    scores, reported, patients = np.reshape(rows, (-1, 3)).T
+    return scores.astype(np.float64), reported.astype(bool), patients.astype(np.intp)

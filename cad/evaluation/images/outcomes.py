@@ -1,31 +1,27 @@
-"""What became of each image's marks and detections: all that a FROC curve needs."""
+"""What became of each image's annotations and detections: all that the measures need."""
 
-import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import dataclass
 
-from cad.detection.matching import match
-from cad.errors import ResultsError
+from cad.detection.matching import DEFAULT_HIT, HitRule, match
 from cad.findings import Result
-from cad.io.files import write_text
 from cad.marks import Case
-
-FILE = "outcomes.json"
-FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
 class ImageOutcome:
-    """One image's detections, judged against its marks.
+    """One image's detections, judged against its annotations.
 
     Attributes:
         image: Its name in the data set.
         patient: Whose it is.
-        complete: Whether a detection that finds no mark is known to be false.
-        lesion_scores: For each marked cluster, the score that finds it, or None if none does.
-        other_scores: Those of the detections that find no mark.
+        complete: Whether a detection that finds no annotation is known to be false.
+        lesion_scores: For each annotated cluster, the score that finds it, or None if none does.
+        other_scores: Those of the detections that find no annotation.
         threshold: The operating threshold, chosen without this image.
+        positive: Whether it is said to hold a cluster whose place is unknown.
+        breast: A number that the views of one breast share, or None if that was not recorded.
+        exam: Likewise for one exam.
     """
 
     image: str
@@ -34,56 +30,44 @@ class ImageOutcome:
     lesion_scores: tuple[float | None, ...]
     other_scores: tuple[float, ...]
     threshold: float
+    positive: bool = False
+    breast: int | None = None
+    exam: int | None = None
 
     @property
     def is_normal(self) -> bool:
         """Whether the image is known to hold no cluster."""
         return self.complete and not self.lesion_scores
 
+    @property
+    def has_cluster(self) -> bool:
+        """Whether it is known to hold one."""
+        return self.positive or bool(self.lesion_scores)
 
-def judge(case: Case, result: Result, threshold: float | None = None) -> ImageOutcome:
+    @property
+    def scores(self) -> list[float]:
+        """Those of all its detections."""
+        return [score for score in self.lesion_scores if score is not None] + [*self.other_scores]
+
+    def reports(self, score: float | None) -> bool:
+        """Tell whether a detection with this score is reported at the operating point."""
+        return score is not None and score >= self.threshold
+
+
+Repeats = Sequence[Sequence[ImageOutcome]]
+
+
+def judge(
+    case: Case, result: Result, threshold: float | None = None, hit: HitRule = DEFAULT_HIT
+) -> ImageOutcome:
     """Judge a result. The operating threshold defaults to the result's own."""
-    hits = match(case.clusters, result.clusters, result.spacing_mm)
+    hits = match(case.clusters, result.clusters, result.spacing_mm, hit)
     return ImageOutcome(
         case.name,
         case.patient,
         case.complete,
-        tuple(None if hit is None else result.clusters[hit].score for hit in hits),
+        tuple(None if index is None else result.clusters[index].score for index in hits),
         tuple(each.score for index, each in enumerate(result.clusters) if index not in hits),
         result.threshold if threshold is None else threshold,
+        case.positive,
     )
-
-
-def write_outcomes(folder: Path, repeats: Sequence[Sequence[ImageOutcome]]) -> None:
-    """Save the outcomes of each repeat in an evaluation's folder."""
-    stored = [[asdict(outcome) for outcome in repeat] for repeat in repeats]
-    write_text(folder / FILE, json.dumps({"format_version": FORMAT_VERSION, "repeats": stored}))
-
-
-def read_outcomes(folder: Path) -> list[list[ImageOutcome]]:
-    """Undo ``write_outcomes``."""
-    path = folder / FILE
-    try:
-        stored = json.loads(path.read_bytes())
-        if stored["format_version"] > FORMAT_VERSION:
-            raise ResultsError(f"{path}: is from a newer release. Upgrade mammo-cad.")
-        return [
-            [
-                ImageOutcome(
-                    str(each["image"]),
-                    str(each["patient"]),
-                    bool(each["complete"]),
-                    tuple(None if s is None else float(s) for s in each["lesion_scores"]),
-                    tuple(map(float, each["other_scores"])),
-                    float(each["threshold"]),
-                )
-                for each in repeat
-            ]
-            for repeat in stored["repeats"]
-        ]
-    except OSError as error:
-        raise ResultsError(
-            f"{path}: cannot be read ({error.strerror}). Name the --out of `cad evaluate`."
-        ) from error
-    except (LookupError, OverflowError, RecursionError, TypeError, ValueError) as error:
-        raise ResultsError(f"{path}: is damaged. Run `cad evaluate` again.") from error

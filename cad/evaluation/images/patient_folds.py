@@ -42,7 +42,7 @@ class Scorer:
 
 @dataclass(frozen=True, eq=False)
 class Repeat:
-    """One dealing of the patients: each one's fold, and the scorer that never saw that fold."""
+    """One division of the patients: each one's fold, and the scorer that never saw that fold."""
 
     fold_of: dict[str, int]
     scorers: list[Scorer]
@@ -97,6 +97,8 @@ class _FoldWork:
             self.measured_cases, self.dealings[repeat], fold, self.protocol.hide_marks, random
         )
         fitted = fit(training, self.preset, seed)
+        if self.protocol.threshold is not None:
+            return Scorer(fitted, self.protocol.threshold)
         if self.preset.as_in_paper:
             return Scorer(fitted, MAJORITY)
         return Scorer(fitted, validate(training, self.preset, fitted, seed).threshold)

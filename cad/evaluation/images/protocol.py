@@ -1,21 +1,28 @@
 """The choices that make an evaluation."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from cad.detection.matching import DEFAULT_HIT, HitRule
 from cad.errors import SettingsError
 
 
 @dataclass(frozen=True)
 class Protocol:
-    """The options of ``cad evaluate`` that decide who is tested on what."""
+    """The options of ``cad evaluate`` that decide who is tested on what, and how.
+
+    ``threshold`` takes the place of the prespecified operating point, if it is given.
+    """
 
     folds: int = 5
     repeats: int = 1
     split: str = "patient"
     hide_marks: float = 0.0
     seed: int = 0
+    threshold: float | None = None
+    hit: HitRule = DEFAULT_HIT
 
     def __post_init__(self) -> None:
         if self.folds < 2:
@@ -30,6 +37,10 @@ class Protocol:
             )
         if self.hide_marks and self.split == "block":
             raise SettingsError("--hide-marks hides whole patients, so it needs --split patient.")
+        if self.threshold is not None and not math.isfinite(self.threshold):
+            raise SettingsError(f"--threshold is {self.threshold}; use a score.")
+        if self.hit != DEFAULT_HIT and self.split == "block":
+            raise SettingsError("--hit judges whole images, so it needs --split patient.")
         if self.seed < 0:
             raise SettingsError(f"--seed is {self.seed}; use 0 or more.")
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cad.detection.blocks import Blocks, report
+from cad.detection.matching import DEFAULT_HIT, HitRule
 from cad.detection.model import Model
 from cad.evaluation.images.block_tally import Verdicts, flag
 from cad.evaluation.images.outcomes import ImageOutcome, judge
@@ -49,6 +50,7 @@ class Tester:
     """Tests a case. Workers call it."""
 
     repeats: Sequence[Repeat]
+    hit: HitRule = DEFAULT_HIT
 
     def __call__(self, case: Case) -> Tested:
         measured_case = Measurer(self.repeats[0].scorers[0].method)(case)
@@ -62,7 +64,7 @@ class Tester:
             own = next(iter(scores.values()))
             results.append(report(blocks, own[-1], 0.0, *_identity(scorer, fold)))
             changes.append(_changes(blocks, labels, own, scorer.threshold))
-            outcomes.append(judge(case, results[-1], scorer.threshold))
+            outcomes.append(judge(case, results[-1], scorer.threshold, self.hit))
             verdicts.append(Verdicts(number, fold, labels, flag(scores, scorer.threshold)))
         return Tested(
             case,

@@ -1,4 +1,4 @@
-"""Matplotlib charts: an evaluation's ``curves``, and a ``comparison`` of learners on a table.
+"""Matplotlib charts: an evaluation's ``curves`` and ``flow``, and a ``comparison`` of learners.
 
 ``publication`` sizes and saves them. Importing any module here imports matplotlib.
 """

@@ -1,4 +1,4 @@
-"""The charts of an evaluation: the FROC curve, and the error rates at each iteration."""
+"""The charts of an evaluation: the FROC and ROC curves, and the error rates at each iteration."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -6,21 +6,24 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 
+from cad.evaluation.folder import FrocPoint, Rates
 from cad.figures import style
 from cad.figures.charts.publication import COLUMN_MM, PAGE_MM, journal_style, new_figure
 from cad.figures.drawing.surface import shortened
 
-FROC_RANGE = (1 / 16, 4.0)  # false marks an image
+FROC_RANGE = (1 / 16, 4.0)  # false positives per image
 SENSITIVITY_RANGE = (-0.015, 1.015)  # a curve at either end stays clear of the frame
 SENSITIVITY = "Sensitivity (share of clusters found)"
 LEAST_SPAN = 0.1  # of the highest rate in a panel
+DODGE = 0.05  # of an iteration, between learners, so that their error bars do not coincide
 RATE_TITLES = {
     "fnr": "False negative rate\nFN / (FN + TP)",
     "fpr": "False positive rate\nFP / (FP + TN)",
-    "fdr": "False discovery rate\nFP / (FP + TP)",
+    "fdr": "False discovery rate, FP / (FP + TP):\nthe paper's “false positive rate”",
 }
 # Colour, marker and line: each learner can be followed in a black-and-white print.
 LOOKS = (
@@ -34,33 +37,6 @@ LOOKS = (
 )
 
 
-class FrocPoint(NamedTuple):
-    """The share of clusters found at a rate of false marks, and its 95% interval."""
-
-    false_marks: float
-    sensitivity: float
-    low: float
-    high: float
-
-
-class Rates(NamedTuple):
-    """A row of iterations.csv: a learner's errors on the ``sampled`` or on ``all`` blocks."""
-
-    learner: str
-    blocks: str
-    iteration: int
-    fnr: float
-    fpr: float
-    fdr: float
-    fnr_sd: float
-    fpr_sd: float
-    fdr_sd: float
-    tp: float
-    fn: float
-    fp: float
-    tn: float
-
-
 def froc_figure(
     points: Sequence[FrocPoint],
     subject: str,
@@ -72,8 +48,8 @@ def froc_figure(
     Args:
         points: The curve.
         subject: What the legend calls it, such as the number of clusters.
-        false_marks_on: The kind of image that they were counted on.
-        operating: The false marks and sensitivity at the model's own threshold.
+        false_marks_on: The kind of image that false positives were counted on.
+        operating: The false positives per image and the sensitivity at the operating point.
     """
     left, right = FROC_RANGE
     if operating and operating[0] > 0:
@@ -88,6 +64,29 @@ def froc_figure(
         if operating:
             _mark_operating_point(axes, *operating, left)
         axes.legend(loc="best")
+    return figure
+
+
+class RocCurve(NamedTuple):
+    """A name, points as (1 - specificity, sensitivity), and the operating point likewise."""
+
+    label: str
+    points: Sequence[tuple[float, float]]
+    operating: tuple[float, float]
+
+
+def roc_figure(curves: Sequence[RocCurve]) -> Figure:
+    """Draw ROC ``curves``. Ties give slanting lines, under which the area is the AUC."""
+    with journal_style():
+        figure = new_figure(COLUMN_MM, 98)
+        axes = figure.add_subplot(xlabel="1 - specificity", ylabel="Sensitivity", aspect="equal")
+        axes.set(xlim=SENSITIVITY_RANGE, ylim=SENSITIVITY_RANGE)
+        axes.plot([0, 1], [0, 1], ":", color=style.DARK_GREY, linewidth=0.6)
+        for curve, (colour, marker, dashes) in zip(curves, LOOKS, strict=False):
+            axes.plot(*np.transpose(curve.points), dashes, color=colour, label=curve.label)
+            axes.plot(*curve.operating, marker, color=colour, markersize=4.5, clip_on=False)
+        axes.grid()
+        figure.legend(loc="outside lower center", title="Symbols show the operating point")
     return figure
 
 
@@ -120,8 +119,8 @@ def contrast_figure(
 
 
 def _rate_axes(axes: Axes, false_marks_on: str, left: float, right: float) -> Axes:
-    """Lay false marks along a scale that doubles."""
-    axes.set(xscale="log", xlim=(left, right), xlabel=f"False marks per {false_marks_on} image")
+    """Lay false positives along a scale that doubles."""
+    axes.set(xscale="log", xlim=(left, right), xlabel=f"False positives per {false_marks_on} image")
     powers = range(int(np.ceil(np.log2(left))), int(np.floor(np.log2(right))) + 1)
     ticks = [2.0**power for power in powers[:: 1 + len(powers) // 10]]
     axes.set_xticks(ticks, [f"{tick:g}" if tick >= 1 else f"1/{1 / tick:g}" for tick in ticks])
@@ -136,7 +135,7 @@ def _draw_band(axes: Axes, rate: ArrayLike, low: ArrayLike, high: ArrayLike, col
 
 
 def _mark_operating_point(axes: Axes, rate: float, sensitivity: float, left: float) -> None:
-    label = "At the threshold" if rate else "At the threshold: no false marks"
+    label = "Operating point" if rate else "Operating point, no false positives"
     (dot,) = axes.plot(rate or left, sensitivity, "o" if rate else "<", label=label)
     dot.set(color=style.VERMILION, markersize=4.5, clip_on=False, zorder=4)
 
@@ -151,35 +150,47 @@ def learner_title(name: str) -> str:
 def iterations_figure(rows: Sequence[Rates], titles: Mapping[str, str]) -> Figure:
     """Draw each rate against the iteration, naming the learners by their ``titles``."""
     last = max(row.iteration for row in rows)
-    learners = list(dict.fromkeys(row.learner for row in rows))
+    learners, lines = list(dict.fromkeys(row.learner for row in rows)), {}
     with journal_style():
-        figure = new_figure(PAGE_MM, 68)
+        figure = new_figure(PAGE_MM, 76)
         for letter, (rate, title) in zip("abc", RATE_TITLES.items(), strict=True):
             axes = figure.add_subplot(1, 3, len(figure.axes) + 1, xlabel="Iteration")
             for number, learner in enumerate(learners):
-                own = [
-                    (row.iteration, getattr(row, rate)) for row in rows if row.learner == learner
-                ]
-                _draw_learner(axes, sorted(own), last, number, titles.get(learner, learner))
+                own = sorted(
+                    (row.iteration, getattr(row, rate), getattr(row, f"{rate}_sd"))
+                    for row in rows
+                    if row.learner == learner
+                )
+                aside = (number - (len(learners) - 1) / 2) * DODGE
+                line = _draw_learner(axes, own, last, number, aside)
+                lines[titles.get(learner, learner)] = line
             axes.set_title(f"({letter}) {title}")
             axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
             _limit_rates(axes)
             axes.grid(axis="y")
-        lines = figure.axes[0].get_lines()
         columns = len(lines) if len(lines) <= 5 else 4
-        figure.legend(handles=lines, loc="outside lower center", ncols=columns, handlelength=3)
+        figure.legend(
+            lines.values(),
+            lines,
+            title="Means over folds; bars reach one standard deviation each way",
+            loc="outside lower center",
+            ncols=columns,
+            handlelength=3,
+        )
     return figure
 
 
 def _draw_learner(
-    axes: Axes, steps: Sequence[tuple[int, float]], last: int, number: int, title: str
-) -> None:
+    axes: Axes, steps: Sequence[tuple[int, float, float]], last: int, number: int, aside: float
+) -> Line2D:
     """Draw one learner, the first on top. One that stopped early goes on level, unmarked."""
     colour, marker, dashes = LOOKS[number % len(LOOKS)]
-    x, y = np.array([*steps, (last, steps[-1][1])]).T
-    (line,) = axes.plot(x, y, dashes, color=colour, label=title, zorder=2 if number else 3)
+    x, y, deviation = np.array([*steps, (last, steps[-1][1], np.nan)]).T
+    axes.vlines(x + aside, y - deviation, y + deviation, colour, linewidth=0.6, alpha=0.7)
+    (line,) = axes.plot(x + aside, y, dashes, color=colour, zorder=2 if number else 3)
     line.set(marker=marker, markevery=slice(len(steps)), linewidth=0.9 if number else 1.5)
     line.set_markerfacecolor(style.WHITE if number else colour)
+    return line
 
 
 def _limit_rates(axes: Axes) -> None:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cad.batch.workers import Workers, map_images
+from cad.detection.matching import match
 from cad.figures import style
 from cad.figures.charts.publication import VectorSurface
 from cad.figures.drawing.elements import TEXT_PX, draw_close_up, draw_legend
@@ -48,34 +49,48 @@ class Section(NamedTuple):
 
 
 def outcome_sections(entries: Sequence[Entry]) -> list[Section]:
-    """Choose found, missed and false marks. Nothing is picked for looking good."""
+    """Choose found and missed clusters, and false positives. Nothing is picked for looking good."""
     tiles = defaultdict(list)
     has_normals = any(entry.case.is_normal for entry in entries)
     for entry in entries:
-        spots = find_spots(entry.result, entry.case.clusters, entry.case.complete)
+        spots = find_spots(entry.result, entry.case.clusters, entry.case.complete, entry.hit)
         for spot in spots:
-            # False marks come from the same images as the FROC counts them on.
+            # False positives come from the same images as the FROC counts them on.
             if spot.stroke != style.FALSE or entry.case.is_normal or not has_normals:
                 tiles[spot.stroke].append(_tile(entry, spot))
     found = sorted(tiles[style.FOUND], key=_score, reverse=True)
+    kind = "normal" if has_normals else "marked"
+    false = _top_section(f"False positives on {kind} images", tiles[style.FALSE])
+    if not (found or tiles[style.MISSED]):  # labels without regions
+        return [
+            *best_sections([e for e in entries if e.case.positive], "On positive images"),
+            false,
+        ]
     return [
         spread_section("Found", found, "from the highest score to the lowest"),
         spread_section("Missed", tiles[style.MISSED], "through the data set"),
-        _top_section(
-            f"False marks on {'normal' if has_normals else 'marked'} images", tiles[style.FALSE]
-        ),
+        false,
     ]
 
 
-def best_sections(entries: Sequence[Entry]) -> list[Section]:
-    """Choose the highest-scoring clusters, where there are no marks to judge them by."""
-    tiles = (_tile(entry, spot) for entry in entries for spot in find_spots(entry.result))
-    return [_top_section("Clusters", list(tiles))]
+def best_sections(entries: Sequence[Entry], title: str = "Clusters") -> list[Section]:
+    """Choose the highest-scoring clusters, where there are no annotations to judge them by."""
+    tiles = [_tile(entry, spot) for entry in entries for spot in find_spots(entry.result)]
+    return [_top_section(title, tiles)] if entries else []
 
 
 def _tile(entry: Entry, spot: Spot) -> Tile:
-    caption = f"score {spot.cluster.score:.2f}" if spot.cluster else "not detected"
+    caption = f"score {spot.cluster.score:.4g}" if spot.cluster else _why_missed(entry, spot)
     return Tile(entry.picture, spot, caption)
+
+
+def _why_missed(entry: Entry, spot: Spot) -> str:
+    marks, clusters = entry.case.clusters, entry.result.clusters + entry.weaker
+    finders = match(marks, clusters, entry.result.spacing_mm, entry.hit)
+    for mark, index in zip(marks, finders, strict=True):
+        if mark.region is spot.region and index is not None:
+            return f"score {clusters[index].score:.4g}, too low"
+    return "not detected"
 
 
 def _top_section(title: str, tiles: Sequence[Tile]) -> Section:
@@ -133,8 +148,8 @@ def cropped(sections: Sequence[Section], workers: Workers, problems: list[str]) 
     ]
 
 
-def draw_gallery(sections: Sequence[Section], remark: str = "") -> VectorSurface:
-    """Lay the sections out on a page, lettered as the panels of a figure are."""
+def draw_gallery(sections: Sequence[Section], remark: str, *, names: bool) -> VectorSurface:
+    """Lay the sections out as a figure's lettered panels, with or without the files' ``names``."""
     pitch = TILE_PX + CAPTION_PX
     heights = [HEADING_PX + -(-len(section.tiles) // COLUMNS) * pitch for section in sections]
     surface = VectorSurface(WIDTH_PX, sum(heights) + FOOTER_PX, style.WHITE)
@@ -145,7 +160,7 @@ def draw_gallery(sections: Sequence[Section], remark: str = "") -> VectorSurface
         for number, tile in enumerate(section.tiles):
             row, column = divmod(number, COLUMNS)
             x, y = GAP_PX + column * (TILE_PX + GAP_PX), top + HEADING_PX + row * pitch
-            _draw_tile(surface, Box(x, y, x + TILE_PX, y + TILE_PX), tile)
+            _draw_tile(surface, Box(x, y, x + TILE_PX, y + TILE_PX), tile, names)
         top += height
     draw_legend(surface, GAP_PX, top + 26, _strokes(sections), style.BLACK)
     surface.text(
@@ -161,15 +176,16 @@ def _strokes(sections: Sequence[Section]) -> list[style.Stroke]:
     return list(dict.fromkeys(filter(None, strokes)))
 
 
-def _draw_tile(surface: VectorSurface, frame: Box, tile: Tile) -> None:
+def _draw_tile(surface: VectorSurface, frame: Box, tile: Tile, named: bool) -> None:
     if tile.view:
         draw_close_up(surface, tile.view, frame, tile.spot)
     else:
         surface.fill(frame, style.PANEL)
         surface.text(*frame.centre, "image not read", TEXT_PX, style.GREY, "center")
-    name = shortened(image_stem(tile.picture.case.name), TEXT_PX - 2, TILE_PX)
     surface.text(frame.x0, frame.y1 + 21, tile.caption, TEXT_PX, style.BLACK)
-    surface.text(frame.x0, frame.y1 + 42, name, TEXT_PX - 2, style.DARK_GREY)
+    if named:
+        name = shortened(image_stem(tile.picture.case.name), TEXT_PX - 2, TILE_PX)
+        surface.text(frame.x0, frame.y1 + 42, name, TEXT_PX - 2, style.DARK_GREY)
 
 
 def tile_jpeg(view: View, spot: Spot) -> bytes:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ImageColor
 
+from cad.detection.matching import DEFAULT_HIT, HitRule
 from cad.errors import SettingsError
 from cad.figures import style
 from cad.figures.drawing.elements import (
@@ -54,6 +55,7 @@ def write_overlay(
     marks: Sequence[Mark] = (),
     *,
     complete: bool | None = None,
+    hit: HitRule = DEFAULT_HIT,
 ) -> None:
     """Draw what was found in an image.
 
@@ -64,8 +66,9 @@ def write_overlay(
         marks: The true clusters, by which detections are told apart as found, missed and false.
         complete: Whether the image holds no cluster beyond ``marks``; only then is a detection
             called false. By default, it is taken to be so when there are marks.
+        hit: When a detection finds one of them.
     """
-    spots = find_spots(result, marks, bool(marks) if complete is None else complete)
+    spots = find_spots(result, marks, bool(marks) if complete is None else complete, hit)
     _draw(partial(_surface, Path(path)), image, result, spots).save(Path(path))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cad.detection.matching import match
+from cad.detection.matching import DEFAULT_HIT, HitRule, match
 from cad.figures import style
 from cad.findings import Cluster, Result
 from cad.marks import Box, Mark, Region
@@ -39,20 +39,22 @@ class Spot:
         return Box(*map(min, ours[:2], theirs[:2]), *map(max, ours[2:], theirs[2:]))
 
 
-def find_spots(result: Result, marks: Sequence[Mark] = (), complete: bool = False) -> list[Spot]:
+def find_spots(
+    result: Result, marks: Sequence[Mark] = (), complete: bool = False, hit: HitRule = DEFAULT_HIT
+) -> list[Spot]:
     """Return a spot for each cluster, best first, then for each missed mark.
 
     A cluster is false only if ``complete`` says that there is nothing to find beyond the marks,
     and it is no second detection of one of them.
     """
-    finders = match(marks, result.clusters, result.spacing_mm)
+    finders = match(marks, result.clusters, result.spacing_mm, hit)
     found = {index: mark.region for mark, index in zip(marks, finders, strict=True)}
     spots = []
     for index, cluster in enumerate(result.clusters):
         stroke = style.DETECTED
         if index in found:
             stroke = style.FOUND
-        elif complete and 0 not in match(marks, [cluster], result.spacing_mm):
+        elif complete and 0 not in match(marks, [cluster], result.spacing_mm, hit):
             stroke = style.FALSE
         spots.append(Spot(stroke, str(index + 1), Box(*cluster.box), cluster, found.get(index)))
     missed = (mark for mark, index in zip(marks, finders, strict=True) if index is None)

@@ -1,17 +1,19 @@
 from dataclasses import replace
 
 import pytest
-from scipy.stats import binom
+from scipy.stats import binomtest
 from typer.testing import CliRunner
 
 from cad.cli.app import app
+from cad.detection.matching import DEFAULT_HIT, HitRule
 from cad.errors import ResultsError
+from cad.evaluation.folder import write_outcomes
 from cad.evaluation.images.contrast import contrast_outcomes
-from cad.evaluation.images.outcomes import ImageOutcome, write_outcomes
+from cad.evaluation.images.outcomes import ImageOutcome
 
 
 def outcomes(found, *, of=20, lesions=1, false_score=0.1):
-    """Patients with clusters, the first ``found`` of them hit, and 8 normals with a mark each."""
+    """Patients with clusters, the first ``found`` of them hit, and 8 normals with a detection."""
     marked = [
         ImageOutcome(f"c{n}", f"p{n}", True, (0.9 if n < found else None,) * lesions, (), 0.5)
         for n in range(of)
@@ -29,16 +31,41 @@ def test_an_evaluation_does_not_differ_from_itself_however_unsure_it_is_alone():
     shuffled = [replace(each, patient=each.patient[::-1]) for each in reversed(outcomes(10))]
     contrast = contrast_outcomes([outcomes(10)], [shuffled])
     assert {each[-3:] for each in (*contrast.measures, *contrast.curve)} == {(0, 0, 0)}
+    assert {each.p for each in contrast.measures} == {1}
     assert row(contrast, "mean sensitivity").a == 0.5
 
 
 @pytest.mark.parametrize("lesions", [1, 5])
-def test_the_interval_is_that_of_the_patients_who_differ(lesions):
-    # B gains 6 of 20 patients, so a resample's gain is binomial, whatever their lesions number.
-    contrast = contrast_outcomes([outcomes(8, lesions=lesions)], [outcomes(14, lesions=lesions)])
-    gain = row(contrast, "mean sensitivity")
-    assert (gain.a, gain.b, gain.difference) == (0.4, 0.7, 0.3)
-    assert (gain.low, gain.high) == pytest.approx(binom.ppf([0.025, 0.975], 20, 0.3) / 20, abs=0.01)
+def test_the_p_value_is_mcnemars_exact_one_however_many_lesions_a_patient_has(lesions):
+    # B gains 6 of 20 patients and loses the first.
+    a, b = outcomes(8, lesions=lesions), outcomes(14, lesions=lesions)
+    b[0] = replace(b[0], lesion_scores=(None,) * lesions)
+    gain = row(contrast_outcomes([a], [b]), "mean sensitivity")
+    assert (gain.a, gain.b, gain.difference) == (0.4, 0.65, 0.25)
+    assert gain.p == pytest.approx(binomtest(1, 7).pvalue, abs=0.02)
+    assert gain.low < 0 < gain.difference < gain.high
+
+
+def test_labels_without_regions_are_compared_by_their_roc():
+    a, b = (
+        [
+            replace(
+                each,
+                complete=False,
+                lesion_scores=(),
+                other_scores=tuple(each.scores),
+                positive=True,
+            )
+            if each.lesion_scores
+            else each
+            for each in outcomes(found)
+        ]
+        for found in (8, 20)
+    )
+    contrast = contrast_outcomes([a], [b])
+    auc = row(contrast, "image AUC")
+    assert (auc.a, auc.b, contrast.curve) == (0.4, 1, ())
+    assert row(contrast, "image sensitivity").p < 0.01
 
 
 def test_each_side_is_averaged_over_its_own_repeats_and_cut_by_its_own_false_marks():
@@ -58,7 +85,8 @@ def test_images_that_one_side_lacks_are_left_out_with_a_warning():
 def test_with_nowhere_to_count_false_marks_only_the_threshold_is_compared():
     a, b = ([replace(each, complete=False) for each in outcomes(found)] for found in (8, 14))
     contrast = contrast_outcomes([a], [b])
-    assert [each.measure for each in contrast.measures] == ["sensitivity at the threshold"]
+    measures = [each.measure for each in contrast.measures]
+    assert measures == ["sensitivity at the threshold", "image sensitivity"]
     assert contrast.curve == ()
 
 
@@ -76,21 +104,19 @@ def test_evaluations_of_other_marks_are_refused(other, message):
 
 
 def test_the_command_prints_and_writes_the_table_and_draws_the_curves(tmp_path):
-    write_outcomes(tmp_path / "a", [outcomes(8)])
-    write_outcomes(tmp_path / "b", [outcomes(14)])
+    write_outcomes(tmp_path / "a", [outcomes(8)], DEFAULT_HIT)
+    write_outcomes(tmp_path / "b", [outcomes(14)], HitRule("inside"))
     a, b, out = (str(tmp_path / name) for name in ("a", "b", "out"))
     done = CliRunner().invoke(app, ["contrast", a, b, "--out", out])
     assert done.exit_code == 0
-    assert "Mean sensitivity 0.400 0.700 +0.300 +0.100 to +0.500" in " ".join(done.stdout.split())
-    table = (tmp_path / "out" / "contrast.csv").read_text().splitlines()
-    assert table[0] == "measure,false_marks,a,b,difference,low,high"
-    assert table[1] == "mean sensitivity,,0.4,0.7,0.3,0.1,0.5"
-    assert {path.suffix for path in (tmp_path / "out").iterdir()} == {
-        ".csv",
-        ".png",
-        ".pdf",
-        ".svg",
-    }
+    assert "--hit default and B by --hit inside" in done.stderr
+    assert "Mean sensitivity, 0.25 to 2 0.400 0.700 +0.300 +0.0" in " ".join(done.stdout.split())
+    header, first, *_ = (tmp_path / "out" / "contrast.csv").read_text().splitlines()
+    assert header == "measure,false_marks,a,b,difference,low,high,p"
+    assert first.startswith("mean sensitivity,,0.4,0.7,0.3,")
+    assert float(first.split(",")[-1]) == pytest.approx(2 / 2**6, abs=0.01)
+    written = {path.suffix[1:] for path in (tmp_path / "out").iterdir()}
+    assert written == {"csv", "html", "tex", "png", "pdf", "svg"}
 
     done = CliRunner().invoke(app, ["contrast", a, out])
     assert done.exit_code == 1

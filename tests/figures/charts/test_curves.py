@@ -1,14 +1,16 @@
 import matplotlib
 import numpy as np
 
-from cad.figures.charts.curves import FrocPoint, Rates, froc_figure, iterations_figure
+from cad.evaluation.folder import FrocPoint, Rates
+from cad.figures.charts.curves import RocCurve, froc_figure, iterations_figure, roc_figure
+from cad.figures.charts.flow import flow_figure
 from cad.figures.charts.publication import rendered
 
 POINTS = [FrocPoint(0.25, 0.5, 0.3, 0.7), FrocPoint(1, 0.8, 0.6, 0.9), FrocPoint(4, 0.8, 0.6, 0.9)]
 
 
 def test_the_froc_steps_up_only_at_a_measured_rate_inside_its_band():
-    [axes] = froc_figure(POINTS, "10 clusters", "False marks", None).axes
+    [axes] = froc_figure(POINTS, "10 clusters", "normal", None).axes
     [curve] = axes.get_lines()
     assert curve.get_path().vertices.tolist() == [
         [0.25, 0.5],
@@ -30,7 +32,7 @@ def test_an_operating_point_beyond_the_usual_rates_stays_in_view():
 
 
 def test_each_rate_has_a_panel_and_a_supervised_learner_is_a_level_line():
-    rest = [0.0] * 7
+    rest = [0.05] * 7
     rows = [
         Rates("a", "all", 0, 0.4, 0.3, 0.2, *rest),
         Rates("a", "all", 2, 0.1, 0.25, 0.15, *rest),
@@ -38,8 +40,31 @@ def test_each_rate_has_a_panel_and_a_supervised_learner_is_a_level_line():
     ]
     figure = iterations_figure(rows, {"a": "Co-Forest"})
     assert [axes.get_lines()[0].get_ydata()[1] for axes in figure.axes] == [0.1, 0.25, 0.15]
-    assert figure.axes[0].get_lines()[1].get_xydata().tolist() == [[0, 0.5], [2, 0.5]]
+    assert figure.axes[0].get_lines()[1].get_xydata().round(1).tolist() == [[0, 0.5], [2, 0.5]]
+    bars = figure.axes[0].collections[0].get_segments()[:2]
+    assert np.allclose([bar[:, 1] for bar in bars], [[0.35, 0.45], [0.05, 0.15]])
+    assert ["paper's" in axes.get_title() for axes in figure.axes] == [False, False, True]
     assert [text.get_text() for text in figure.legends[0].get_texts()] == ["Co-Forest", "b"]
+
+
+def test_the_roc_shows_each_curve_with_its_operating_point():
+    points = [(0, 0), (0.25, 0.8), (1, 1)]
+    [axes] = roc_figure([RocCurve("10 images", points, (0.25, 0.8))]).axes
+    _chance, curve, dot = (line.get_xydata().tolist() for line in axes.get_lines())
+    assert (curve, dot) == (list(map(list, points)), [[0.25, 0.8]])
+
+
+def test_the_flow_diagram_has_a_box_for_each_kind_that_occurs():
+    counts = {"listed": 9, "unreadable": 1, "unmarked": 0, "scored": 8}
+    counts |= {"annotated": 0, "positive": 3, "normal": 5}
+    flow = {step: {"images": count, "patients": count} for step, count in counts.items()}
+    assert [text.get_text() for text in flow_figure(flow).axes[0].texts if text.get_text()] == [
+        "In the data set\n9 images, 9 patients",
+        "Scored\n8 images, 8 patients",
+        "Left out\nCould not be read: 1 image, 1 patient",
+        "Positive, place unknown\n3 images, 3 patients",
+        "Normal\n5 images, 5 patients",
+    ]
 
 
 def test_a_figure_is_the_same_bytes_whatever_the_users_settings():

@@ -51,7 +51,7 @@ def test_outcomes_follow_the_marks_and_a_second_hit_is_not_false(phantom):
     result = result_for(phantom.image, clusters)
     marks = [Mark(Circle(100, 300, 30)), Mark(Box(150, 380, 180, 410))]
     outcomes = [spot.stroke.name for spot in find_spots(result, marks, complete=True)]
-    assert outcomes == ["found", "cluster", "false mark", "missed"]
+    assert outcomes == ["found", "cluster", "false positive", "missed"]
     partly_marked = [spot.stroke.name for spot in find_spots(result, marks, complete=False)]
     assert partly_marked == ["found", "cluster", "cluster", "missed"]
 

@@ -1,0 +1,104 @@
+"""Who was studied, in counts and aggregates alone."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cad.evaluation.images.detection_summary import MOST_GROUPS
+from cad.exams import Placement, place_images
+from cad.io.datasets import Survey
+from cad.io.images.header import Header
+from cad.marks import Case
+from cad.training.trainer import count_cohort
+
+_FEWEST_AGES = 5  # the median and quartiles of fewer would give a patient's own age away
+_YEARS = re.compile(r"(\d{1,3}(?:\.\d*)?)\s*(?:y|years?)?", re.IGNORECASE)  # DICOM writes 057Y
+
+
+class Member(NamedTuple):
+    """An image of the study: its labels, what its file says, and where it belongs."""
+
+    case: Case
+    header: Header
+    placement: Placement
+
+
+def gather_members(survey: Survey) -> dict[str, Member]:
+    """Return the images of a survey whose headers could be read, by name."""
+    cases = survey.dataset.cases
+    members = zip(cases, survey.headers, place_images(cases, survey.headers), strict=True)
+    return {case.name: Member(case, header, place) for case, header, place in members if header}
+
+
+def describe_flow(listed: Sequence[Case], tested: Sequence[Case]) -> dict[str, dict[str, int]]:
+    """Return the ``flow`` of ``metrics.json``: what became of the images that were listed."""
+    read = {case.name for case in tested}
+    steps = {
+        "listed": listed,
+        "unreadable": [case for case in listed if case.name not in read],
+        "unmarked": [case for case in tested if not (case.has_cluster or case.complete)],
+        "scored": [case for case in tested if case.has_cluster or case.complete],
+        "annotated": [case for case in tested if case.clusters],
+        "positive": [case for case in tested if case.positive and not case.clusters],
+        "normal": [case for case in tested if case.is_normal],
+    }
+    return {
+        step: {"images": len(cases), "patients": len({case.patient for case in cases})}
+        for step, cases in steps.items()
+    }
+
+
+def describe_cohort(members: Sequence[Member]) -> dict[str, Any]:
+    """Return the ``cohort`` of ``metrics.json``: counts of images, and ``groups`` of exams."""
+    cases = [member.case for member in members]
+    exams: dict[int, list[Member]] = defaultdict(list)
+    for member in members:
+        exams[member.placement.exam_key].append(member)
+    groups: dict[str, list[list[Member]]] = {"positive": [], "negative": [], "unknown": []}
+    for exam in exams.values():
+        known = "negative" if all(each.case.is_normal for each in exam) else "unknown"
+        groups["positive" if any(each.case.has_cluster for each in exam) else known].append(exam)
+    groups["all"] = list(exams.values())
+    return {
+        **count_cohort(cases),
+        "positive_images": sum(case.positive and not case.clusters for case in cases),
+        "unmarked_images": sum(not (case.has_cluster or case.complete) for case in cases),
+        "groups": {name: _describe_exams(own) for name, own in groups.items()},
+    }
+
+
+def _describe_exams(exams: Sequence[Sequence[Member]]) -> dict[str, Any]:
+    members = [member for exam in exams for member in exam]
+    ages = [age for exam in exams if (age := next(filter(None, map(_age, exam)), None))]
+    age = None
+    if len(ages) >= _FEWEST_AGES:
+        low, median, high = np.percentile(ages, [25, 50, 75]).round(1).tolist()
+        age = {"exams": len(ages), "median": median, "q1": low, "q3": high}
+    return {
+        "patients": len({member.case.patient for member in members}),
+        "exams": len(exams),
+        "breasts": len({member.placement.breast_key for member in members}),
+        "images": len(members),
+        "clusters": sum(len(member.case.clusters) for member in members),
+        "age": age,
+        "density": _tally(_stated(each.case, "density") or each.header.density for each in members),
+        "vendor": _tally(_stated(each.case, "vendor") or each.header.vendor for each in members),
+    }
+
+
+def _stated(case: Case, column: str) -> str:
+    rows = case.extra, *(mark.extra for mark in case.clusters)
+    return next((row[column] for row in rows if row.get(column)), "")
+
+
+def _age(member: Member) -> float | None:
+    stated = _YEARS.fullmatch(_stated(member.case, "age").replace(",", "."))
+    return float(stated[1]) if stated else member.header.age_years
+
+
+def _tally(values: Iterable[str]) -> dict[str, int]:
+    counts = Counter(filter(None, values))
+    return dict(sorted(counts.items())) if len(counts) <= MOST_GROUPS else {}

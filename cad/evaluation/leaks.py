@@ -1,0 +1,57 @@
+"""Test images that are no fair test: those that were learnt from, and those listed twice."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence, Set
+
+from cad.marks import Case
+from cad.training.fingerprints import patient_fingerprint
+
+Pictures = Sequence[tuple[Case, str]]  # each test image, with its picture's fingerprint
+
+
+def leak_warnings(pictures: Pictures, seen: Set[str], *, finished: bool) -> list[str]:
+    """Return what flatters the results.
+
+    Args:
+        pictures: What was tested.
+        seen: The fingerprints of all that was learnt from before the evaluation began.
+        finished: Whether they are a finished model's, and not those of the folds' network.
+    """
+    return [*_twins(pictures), *_learnt_from(pictures, seen, finished)]
+
+
+def _learnt_from(pictures: Pictures, seen: Set[str], finished: bool) -> Iterator[str]:
+    known = sum(fingerprint in seen for _, fingerprint in pictures)
+    others = [case for case, fingerprint in pictures if fingerprint not in seen]
+    related = [case.patient for case in others if patient_fingerprint(case.patient) in seen]
+    learner = "The model" if finished else "The network, which no fold fits again,"
+    if known:
+        yield (
+            f"{learner} was trained on {known:,} of these {len(pictures):,} images, so the "
+            "results flatter it. Test on other patients."
+        )
+    if related:
+        yield (
+            f"{learner} was trained on public patients with the IDs of {len(related):,} "
+            f"{'more ' if known else ''}of these images, such as {related[0]}. If they are the "
+            "same women, the results flatter it: test on other patients."
+        )
+
+
+def _twins(pictures: Iterable[tuple[Case, str]]) -> Iterator[str]:
+    """Warn of one picture under two patients, which folds by patient cannot keep together."""
+    alike = defaultdict(list)
+    for case, fingerprint in pictures:
+        alike[fingerprint].append(case)
+    twins = [
+        f"{other.name}: is the same picture as {first.name}"
+        for first, *others in alike.values()
+        for other in others
+        if other.patient != first.patient
+    ]
+    if twins:
+        more = f" ({len(twins):,} such pairs in all)" if len(twins) > 1 else ""
+        yield (
+            f"{twins[0]}, under another patient{more}. It counts twice, and can leak across "
+            "folds: remove one."
+        )

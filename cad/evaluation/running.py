@@ -1,0 +1,70 @@
+"""Testing every image of a data set, with our models or from another tool's table."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from cad.batch.workers import Workers, map_images
+from cad.detection.matching import HitRule
+from cad.evaluation.folder import DETECTIONS, forget_detections
+from cad.evaluation.images.outcomes import judge
+from cad.evaluation.images.patient_folds import Repeat
+from cad.evaluation.images.protocol import Protocol
+from cad.evaluation.images.scoring import Tested, Tester
+from cad.evaluation.images.supplied import read_detections
+from cad.evaluation.leaks import Pictures
+from cad.evaluation.record import Record
+from cad.io.names import output_stems
+from cad.io.results import write_result
+from cad.training.pool import Notes
+
+
+def run_models(
+    repeats: Sequence[Repeat], hit: HitRule, out: Path, workers: Workers, record: Record
+) -> Pictures:
+    """Test each image with the model of its fold, and save its detections in ``out``."""
+    keeper, pictures = _Keeper(out, record), []
+    readable = [each.case for name, each in record.members.items() if name not in record.left_out]
+    for outcome in map_images(Tester(repeats, hit), readable, workers=workers, title="Testing"):
+        if tested := outcome.value:
+            keeper.keep(tested)
+            pictures.append((tested.case, tested.fingerprint))
+        else:
+            record.left_out[outcome.item.name] = str(outcome.error)
+    keeper.finish()
+    return pictures
+
+
+def run_table(path: Path, protocol: Protocol, out: Path, record: Record) -> None:
+    """Judge another tool's detections. With no threshold, every one of them counts."""
+    cases, headers, _ = zip(*record.members.values(), strict=True)
+    supplied = read_detections(path, cases, headers, need_boxes=protocol.hit.kind == "overlap")
+    keeper = _Keeper(out, record)
+    for case, result in zip(cases, supplied.results, strict=True):
+        outcome = judge(case, result, protocol.threshold, protocol.hit)
+        keeper.keep(Tested(case, "", (), result, changes=[], outcomes=[outcome], verdicts=[]))
+    keeper.finish(supplied.warnings)
+
+
+class _Keeper:
+    """Puts each test image's detections on disk, and the rest in the record."""
+
+    def __init__(self, out: Path, record: Record) -> None:
+        forget_detections(out)
+        self._folder, self._record, self._notes = out / DETECTIONS, record, Notes()
+        self._stems = dict(zip(record.members, output_stems(record.members), strict=True))
+
+    def keep(self, tested: Tested) -> None:
+        case = tested.case
+        write_result(self._folder / f"{self._stems[case.name]}.json", tested.result, case.path)
+        self._record.add(tested)
+        self._notes.add(case.name, tested.mark_warnings, tested.result.warnings)
+
+    def finish(self, warnings: Sequence[str] = ()) -> None:
+        record = self._record
+        record.warnings += [*self._notes.lines(), *warnings]
+        if not any(case.is_normal for case in record.cases):
+            record.warnings.append(
+                "The set has no normal images, so false positives are counted on the marked ones."
+                if any(case.complete for case in record.cases)
+                else "No image is fully annotated or normal, so false positives cannot be counted."
+            )

@@ -1,0 +1,132 @@
+"""What ``cad evaluate`` is asked to do: its options checked, and recorded for a reader."""
+
+import platform
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cad.detection.model import Model, checked_threshold
+from cad.errors import SettingsError
+from cad.evaluation.images.protocol import Protocol
+from cad.training.learners import LEARNERS
+from cad.training.presets import PRESETS, Preset, choose_preset
+from cad.workflows.paths import AnyPath
+
+PAPER_REPEATS = 10
+_PACKAGES = ("mammo-cad", "numpy", "scipy", "scikit-learn", "opencv-python-headless", "pydicom")
+_OF_FOLDS = ("folds", "split", "hide_marks")
+
+
+class Finished(NamedTuple):
+    """What is scored as it is: the file that ``--model`` or ``--detections`` names."""
+
+    option: str
+    path: Path
+
+
+Subject = Preset | Finished
+
+
+def choose_subject(
+    model: AnyPath | None,
+    detections: AnyPath | None,
+    preset: str | None,
+    learners: Sequence[str],
+    block_mm: float | None,
+    block_px: int | None,
+) -> Subject:
+    """Return what is evaluated: a preset to fit in each fold, or something finished."""
+    files = {"model": model, "detections": detections}
+    named = [Finished(option, Path(path)) for option, path in files.items() if path is not None]
+    if not named:
+        names = (learners,) if isinstance(learners, str) else tuple(learners)
+        return choose_preset(preset or "default", names, block_mm, block_px)
+    if len(named) > 1:
+        raise SettingsError(
+            "--model and --detections are two evaluations. Run each, then `cad contrast`."
+        )
+    if preset or learners or block_mm is not None or block_px is not None:
+        raise SettingsError(
+            f"--{named[0].option} trains nothing, so it takes no preset, learner or block size."
+        )
+    return named[0]
+
+
+def choose_repeats(subject: Subject, repeats: int | None) -> int:
+    """Return the number of repeats. The paper's preset is quick, and is repeated as it was."""
+    as_in_paper = isinstance(subject, Preset) and subject.as_in_paper
+    return repeats if repeats is not None else PAPER_REPEATS if as_in_paper else 1
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The data sets, what is tested on them, and how. ``spacing_mm`` overrides their own."""
+
+    datasets: Sequence[Path]
+    subject: Subject
+    protocol: Protocol
+    spacing_mm: float | None = None
+
+    def __post_init__(self) -> None:
+        protocol = self.protocol
+        option = self.subject.option if isinstance(self.subject, Finished) else None
+        if option and (protocol.split != "patient" or protocol.hide_marks or protocol.repeats > 1):
+            raise SettingsError(
+                f"--{option} trains nothing, so it takes no split, repeats or hidden annotations."
+            )
+        if protocol.threshold is not None and option != "detections":
+            checked_threshold(protocol.threshold)
+
+    def describe(self, model: Model | None) -> dict[str, Any]:
+        """Return the command, versions and settings of ``metrics.json``, given any ``model``."""
+        subject, protocol = self.subject, self.protocol
+        settings: dict[str, Any] = {
+            "datasets": [str(path.absolute()) for path in self.datasets],
+            **dict.fromkeys(("preset", "model", "detections", "learners", "block_mm", "block_px")),
+            **vars(protocol),
+            "hit": str(protocol.hit),
+            "spacing_mm": self.spacing_mm,
+        }
+        features, titles = None, {}
+        if isinstance(subject, Preset):
+            features, titles = subject.features, {n: LEARNERS[n].title for n in subject.learners}
+            settings["preset"] = subject.name
+        else:
+            settings |= dict.fromkeys(_OF_FOLDS)
+            if model:
+                features, titles = model.method.settings, {"model": model.name}
+                settings["model"] = {"name": model.name, "sha256": model.sha256}
+            else:
+                settings["detections"] = subject.path.name
+        if features:
+            settings |= {"block_mm": features.block_mm, "block_px": features.block_px}
+        options = (
+            word
+            for name, value in self._options()
+            if value is not None
+            for word in (f"--{name.replace('_', '-')}", str(value))
+        )
+        words = "cad", "evaluate", *map(str, self.datasets), *options, "--out", "DIR"
+        packages = {name: version(name) for name in _PACKAGES}
+        return {
+            "command": shlex.join(words),
+            "versions": {"python": platform.python_version(), **packages},
+            "settings": {**settings, "learners": list(titles)},
+            "learner_titles": titles,
+        }
+
+    def _options(self) -> Iterator[tuple[str, object]]:
+        subject, protocol = self.subject, self.protocol
+        if isinstance(subject, Finished):
+            yield from (subject, ("threshold", protocol.threshold), ("hit", protocol.hit))
+        else:
+            usual = PRESETS[subject.name]
+            yield from (("preset", subject.name), *vars(protocol).items())
+            if subject.learners != usual.learners:
+                yield from (("learner", learner) for learner in subject.learners)
+            if subject.features != usual.features:
+                yield from ((n, getattr(subject.features, n)) for n in ("block_mm", "block_px"))
+        yield "spacing", self.spacing_mm

@@ -1,0 +1,138 @@
+"""Another tool's table, and labels without regions. No detector runs, so results are known."""
+
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import cad
+from cad.errors import DatasetError, ResultsError, SettingsError
+from cad.evaluation.folder import read_evaluation
+from cad.workflows import evaluate as workflow
+from cad.workflows.figures import Drawn
+
+IMAGES = {"a": "A,L", "b": "A,L", "c": "C,L", "d": "C,R", "e": "E,L"}
+MARKED = dict.fromkeys("ac", "cluster,20,20,60,60") | dict.fromkeys("bde", "normal")
+FROM_REPORTS = dict.fromkeys("abc", "positive") | dict.fromkeys("de", "normal")
+TABLE = (
+    "image,x,y,score\na.png,40,40,120\nc.png,70,40,35\nc.png,180,180,80\nd.png,9,9,-7\ne.png,,,\n"
+)
+
+
+@pytest.fixture
+def evaluate(tmp_path, monkeypatch):
+    pixels = np.random.default_rng(0).integers(100, 200, (200, 200), np.uint8)
+    for name in IMAGES:
+        Image.fromarray(pixels).save(tmp_path / f"{name}.png")
+
+    def run(labels, table=TABLE, out="out", *, report=False, **options):
+        rows = [f"{name}.png,0.1,{IMAGES[name]},{label}" for name, label in labels.items()]
+        header = "image,spacing_mm,patient,laterality,label,x0,y0,x1,y1"
+        (tmp_path / "marks.csv").write_text("\n".join([header, *rows]))
+        (tmp_path / "scores.csv").write_text(table)
+        options = {"detections": tmp_path / "scores.csv", "jobs": 1, **options}
+        with monkeypatch.context() as patch:
+            if not report:
+                patch.setattr(workflow, "write_report", lambda *_, **__: Drawn())
+            return cad.evaluate(tmp_path / "marks.csv", out=tmp_path / out, **options)
+
+    return run
+
+
+def test_scores_of_any_scale_give_an_evaluation_that_contrast_accepts(evaluate, tmp_path):
+    every = evaluate(MARKED, out="every")
+    assert [row["score"] for row in every.tables["lesions"]] == [120, 35]
+    at_rates = every.metrics["detection"]["at_rates"]
+    assert [point["threshold"] for point in at_rates] == [35, 35, -7, -7, -7]
+    assert every.metrics["detection"]["at_threshold"]["false_marks"]["value"] == 0.3333
+
+    point = evaluate(MARKED, out="cut", threshold=50).metrics["detection"]["at_threshold"]
+    assert (point["found"], point["false_marks"]["value"], point["spare_marks"]) == (1, 0, 0.5)
+    rows = {
+        row["measure"]: row for row in cad.contrast(tmp_path / "every", tmp_path / "cut").rows()
+    }
+    assert rows["sensitivity at the threshold"]["difference"] == -0.5
+
+
+def test_the_hit_rule_decides_the_tables_and_the_report_alike(evaluate, tmp_path):
+    done = evaluate(MARKED, hit="inside", report=True)
+    assert [row["found"] for row in done.tables["lesions"]] == [1, 0]
+    page = (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert "lies inside its annotation;" in page
+    assert (page.count('alt="found: '), page.count('alt="missed: ')) == (1, 1)
+
+
+def test_labels_from_reports_give_a_roc_for_images_breasts_and_exams(evaluate, tmp_path):
+    done = evaluate(FROM_REPORTS, threshold=0, report=True)
+    matrices = {
+        name: [level[cell] for cell in ("tp", "fn", "fp", "tn")]
+        for name, level in done.metrics["classification"].items()
+    }
+    assert matrices == {"image": [2, 1, 0, 2], "breast": [2, 0, 0, 2], "exam": [2, 0, 0, 1]}
+    assert done.metrics["detection"]["image_auc"]["value"] == 0.75
+    assert done.metrics["flow"]["positive"] == {"images": 3, "patients": 2}
+    drawn = {path.stem for path in (tmp_path / "out" / "figures").iterdir()}
+    assert drawn == {"roc", "flow", "gallery"}
+    assert r"Images & 2 & 1 & 0 & 2 & 0 \\" in (tmp_path / "out" / "tables.tex").read_text("utf-8")
+
+
+def test_normal_images_alone_give_their_false_positive_rate(evaluate, tmp_path):
+    metrics = evaluate(dict.fromkeys(IMAGES, "normal"), report=True).metrics
+    assert metrics["detection"]["at_threshold"]["false_marks"]["value"] == 4 / 5
+    image = metrics["classification"]["image"]
+    assert (image["auc"], image["specificity"]["value"]) == (None, 2 / 5)
+    assert "false positives per normal image" in (tmp_path / "out/report.html").read_text("utf-8")
+
+
+def test_positive_images_alone_give_their_sensitivity(evaluate):
+    metrics = evaluate(dict.fromkeys(IMAGES, "positive"), report=True).metrics
+    assert metrics["classification"]["image"]["sensitivity"]["value"] == 3 / 5
+
+
+def test_what_cannot_be_scored_or_trained_on_is_told_the_way_out(evaluate):
+    with pytest.raises(DatasetError, match="has no labels"):
+        evaluate(dict.fromkeys(IMAGES, "unmarked"))
+    with pytest.raises(DatasetError, match="--model default` needs none"):
+        evaluate(FROM_REPORTS, detections=None)
+
+
+def test_boxes_other_folders_and_other_suffixes_are_understood(evaluate, tmp_path):
+    table = "Image;x0;y0;x1;y1;Score\nD:\\scans\\a.dcm;20;20;60;40;0,5\nz;1;1;9;9;1\n"
+    done = evaluate(MARKED, table, hit="overlap:0.5")
+    assert [row["score"] for row in done.tables["lesions"]] == [0.5, None]
+    assert "passed over (1, such as z)" in done.metrics["warnings"][0]
+    [cluster] = json.loads((tmp_path / "out/detections/a.json").read_text())["clusters"]
+    assert (cluster["x"], cluster["y"]) == (39.5, 29.5)
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("image,x,y\na.png,4,4\n", "has no header row"),
+        ("image,x,y,score\na.png,4,4,high\n", "row 2: score is 'high'"),
+        ("image,x,y,score\na.png,,,3\n", "row 2: a detection needs"),
+        ("image,x,y,score\na.png,0.4,0.4,3\n", "Give pixels"),
+        ("image,x,y,score\nz.png,4,4,3\n", "names none of the data set's images"),
+        ("image,x0,y0,x1,y1,score\na.png,50,50,20,20,3\n", "the box is empty"),
+    ],
+)
+def test_a_table_that_cannot_be_understood_is_refused(evaluate, tmp_path, table, message):
+    with pytest.raises(DatasetError, match=message):
+        evaluate(MARKED, table)
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_table_is_never_overwritten(evaluate, tmp_path):
+    with pytest.raises(SettingsError, match="would be overwritten"):
+        evaluate(MARKED, out=".")
+    assert (tmp_path / "scores.csv").read_text() == TABLE
+
+
+@pytest.mark.parametrize("name", ["roc", "lesions", "folds"])
+def test_any_table_that_lost_its_last_row_is_reported_as_damaged(evaluate, tmp_path, name):
+    evaluate(MARKED)
+    path = tmp_path / "out" / f"{name}.csv"
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:-1]))
+    with pytest.raises(ResultsError, match=rf"{name}\.csv: is damaged \(it is cut off\)"):
+        read_evaluation(path.parent)
