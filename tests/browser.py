@@ -1,6 +1,7 @@
 """Headless Chromium, for the tests of every page. They skip without it or without Playwright."""
 
 import shutil
+from contextlib import contextmanager
 
 import pytest
 
@@ -22,22 +23,42 @@ def browser():
 @pytest.fixture
 def open_page(browser):
     """Open a file offline. The test fails if the page logs an error or asks for the network."""
-    context = browser.new_context(offline=True)
+    with watched_pages(browser, offline=True) as open_address:
+        yield lambda path, width=1280: open_address(path.as_uri(), width)
+
+
+@contextmanager
+def watched_pages(browser, *, offline):
+    """Yield a function that opens a page 720 high. A page may ask its own server, and no other."""
+    context = browser.new_context(offline=offline)
     problems = []
 
-    def note_request(request):
-        if not request.url.startswith(("file:", "data:", "blob:")):
-            problems.append(request.url)
+    def note_line(line):
+        is_a_failed_request = not offline and line.text.startswith("Failed to load resource")
+        if line.type == "error" and not is_a_failed_request:
+            problems.append(line.text)
 
-    def open_file(path, width=1280):
+    def open_address(address, width=1280):
+        allowed = ("file:" if offline else address.partition("?")[0], "data:", "blob:")
         page = context.new_page()
-        page.set_viewport_size({"width": width, "height": 900})
-        page.on("request", note_request)
+        page.set_viewport_size({"width": width, "height": 720})
+        page.on("request", lambda sent: sent.url.startswith(allowed) or problems.append(sent.url))
         page.on("pageerror", problems.append)
-        page.on("console", lambda line: line.type == "error" and problems.append(line.text))
-        page.goto(path.as_uri())
+        page.on("console", note_line)
+        page.goto(address)
         return page
 
-    yield open_file
+    yield open_address
     context.close()
     assert problems == []
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def press_on_layout(page, key, code):
+    """Press the key at the place ``code``, on a layout where it types ``key``."""
+    init = {"key": key, "code": code, "bubbles": True, "cancelable": True}
+    page.locator("body").dispatch_event("keydown", init)

@@ -44,6 +44,10 @@ BlockPx = Annotated[
 NoNames = Annotated[
     bool, typer.Option("--no-names", help="Leave the images' file names out of the figures.")
 ]
+Spacing = Annotated[
+    float | None,
+    typer.Option("--spacing", metavar="MM", help="The side of a pixel, for every image."),
+]
 Seed = Annotated[
     int, typer.Option("--seed", metavar="N", min=0, max=2**32 - 1, help="Fixes every random draw.")
 ]

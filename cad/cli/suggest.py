@@ -13,13 +13,15 @@ def suggest(
     out: options.OutFolder = Path("cad-results"),
     model: options.Model = None,
     count: Annotated[int, typer.Option(metavar="N", help="How many regions to ask about.")] = 40,
+    spacing: options.Spacing = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
 ) -> None:
     """Pick the unmarked regions most worth marking, and write a page to answer them on."""
+    from cad.reports.commands import train_command
     from cad.workflows.suggest import run_suggest
 
-    suggested = run_suggest(datasets, out, model, count, options.workers(jobs, scheduler))
+    suggested = run_suggest(datasets, out, model, count, options.workers(jobs, scheduler), spacing)
     for warning in suggested.warnings:
         console.warn(warning)
     regions = suggested.regions
@@ -27,7 +29,8 @@ def suggest(
     short = ", which is all there are" if len(regions) < count else ""
     console.say(f"Picked {console.count(len(regions), 'region')} of {patients}{short}.")
     console.say(f"Wrote {suggested.table} and {suggested.page}.")
-    console.say("Answer on the page and save, then run `cad train DATASET answers.csv`.")
+    console.say("Answer on the page and save. Then, to train on every round so far:")
+    console.say(f"  {train_command(*datasets, suggested.answers)}")
     for _, error in suggested.failures:
         console.error(error)
     if suggested.failures:

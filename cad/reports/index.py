@@ -16,6 +16,7 @@ class _Row(NamedTuple):
     score: float  # -1 for an image with no cluster
     earliness: int  # ties keep the order of the run
     stem: str
+    image: str
     clusters: int
     size_mm: float
     warnings: tuple[str, ...]
@@ -40,7 +41,9 @@ class IndexPage:
         self._settings.add((result.model_name, result.model_sha256, result.threshold))
         score, size_mm = max(((c.score, c.size_mm) for c in result.clusters), default=(-1.0, 0.0))
         earliness = -self._counts["images"]
-        row = _Row(score, earliness, stem, len(result.clusters), size_mm, result.warnings)
+        row = _Row(
+            score, earliness, stem, result.image, len(result.clusters), size_mm, result.warnings
+        )
         (heapq.heappush if len(self._best) < MAX_ROWS else heapq.heappushpop)(self._best, row)
 
     def add_failure(self, name: str, message: str) -> None:

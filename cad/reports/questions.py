@@ -8,14 +8,15 @@ from io import BytesIO
 from pathlib import Path
 
 from PIL import Image
+from platformdirs import user_downloads_path
 
 from cad.figures.drawing.views import View, Viewer
 from cad.findings import PixelBox
 from cad.mammogram import Mammogram
 from cad.marks import Box, Case
+from cad.reports.commands import train_command
 from cad.reports.pages import data_url, write_page
 
-ANSWERS_FILE = "answers.csv"
 _SURROUNDINGS_MM = 4.0  # shown beyond the box, so that a vessel can be followed out of it
 _BREAST_PX = (280, 340)
 
@@ -52,8 +53,19 @@ def draw_questions(case: Case, image: Mammogram, boxes: Sequence[PixelBox]) -> l
     return questions
 
 
-def write_questions(path: Path, questions: Sequence[Question]) -> None:
-    """Write the page. It shows no score, which would sway the reader."""
+def write_questions(
+    path: Path, questions: Sequence[Question], datasets: Sequence[Path] = ()
+) -> Path:
+    """Write the page. It shows no score, which would sway the reader.
+
+    Args:
+        path: The page's file.
+        questions: In the order in which they are asked.
+        datasets: All that is to be trained on beside the answers, earlier rounds' among them.
+
+    Returns:
+        Where a browser on this computer will save the answers. Each round has its own name.
+    """
     regions = [
         {
             "name": each.case.name,
@@ -69,7 +81,16 @@ def write_questions(path: Path, questions: Sequence[Question]) -> None:
     # The browser keeps answers under this, so that they never pass to other questions.
     asked = json.dumps([(each["path"], each["box"]) for each in regions])
     digest = hashlib.sha256(asked.encode()).hexdigest()[:16]
-    write_page(path, "questions.html", regions=regions, digest=digest, answers_file=ANSWERS_FILE)
+    answers = user_downloads_path() / f"answers-{digest[:6]}.csv"
+    write_page(
+        path,
+        "questions.html",
+        regions=regions,
+        digest=digest,
+        answers_stem=answers.stem,
+        command=train_command(*(each.absolute() for each in datasets), answers),
+    )
+    return answers
 
 
 def _picture(view: View, form: str) -> Picture:

@@ -45,6 +45,7 @@ class Suggested:
         page: Where a reader answers them.
         failures: The ``(image, error)`` of each image that could not be used.
         warnings: About the data sets and their images.
+        answers: Where a browser on this computer will first save the page's answers.
     """
 
     regions: list[Suggestion]
@@ -52,6 +53,7 @@ class Suggested:
     page: Path
     failures: list[tuple[str, str]]
     warnings: list[str]
+    answers: Path | None = None
 
 
 def suggest(
@@ -62,24 +64,38 @@ def suggest(
     count: int = 40,
     jobs: int | None = None,
     scheduler: str | None = None,
+    spacing_mm: float | None = None,
 ) -> Suggested:
     """Pick the unmarked regions on which a model's trees disagree most. It prints nothing.
 
-    The arguments are those of ``cad suggest``.
+    Args:
+        datasets: A data set, or several. Name the answers of every earlier round among them.
+        out: The folder for the table and the page.
+        model: The model whose trees vote, in place of the default model.
+        count: How many regions to ask about.
+        jobs: How many processes to use. By default, one a core.
+        scheduler: The address of a Dask scheduler, whose workers are used instead.
+        spacing_mm: The side of a pixel, which overrides the files' and the data sets'.
     """
     model_file = None if model is None else Path(model)
-    return run_suggest(as_paths(datasets), Path(out), model_file, count, Workers(jobs, scheduler))
+    workers = Workers(jobs, scheduler)
+    return run_suggest(as_paths(datasets), Path(out), model_file, count, workers, spacing_mm)
 
 
 def run_suggest(
-    paths: Sequence[Path], out: Path, model_file: Path | None, count: int, workers: Workers
+    paths: Sequence[Path],
+    out: Path,
+    model_file: Path | None,
+    count: int,
+    workers: Workers,
+    spacing_mm: float | None,
 ) -> Suggested:
     """Do the work of ``suggest``."""
     if not 1 <= count <= MOST_REGIONS:
         raise SettingsError(f"--count is {count}; use 1 to {MOST_REGIONS}.")
     _check_out(out)
     model = Model.load(model_file or DEFAULT_MODEL)
-    dataset = _open(paths)
+    dataset = _open(paths, spacing_mm)
     notes = Notes()
     failures: list[tuple[str, str]] = []
     queries: list[Query] = []
@@ -100,13 +116,13 @@ def run_suggest(
         raise DatasetError(problem_list([*(error for _, error in failures), nothing]))
     chosen = [query for query, _ in asked]
     _write_table(out / TABLE_FILE, chosen, dataset)
-    write_questions(out / PAGE_FILE, [question for _, question in asked])
+    answers = write_questions(out / PAGE_FILE, [question for _, question in asked], paths)
     regions = [
         Suggestion(each.case.path, each.case.patient, each.box, each.score, each.disagreement)
         for each in chosen
     ]
     warnings = [*dataset.warnings, *notes.lines()]
-    return Suggested(regions, out / TABLE_FILE, out / PAGE_FILE, failures, warnings)
+    return Suggested(regions, out / TABLE_FILE, out / PAGE_FILE, failures, warnings, answers)
 
 
 def _check_out(out: Path) -> None:
@@ -120,9 +136,9 @@ def _check_out(out: Path) -> None:
             raise SettingsError(f"{table}: holds answers. Give --out another folder.")
 
 
-def _open(paths: Sequence[Path]) -> Dataset:
+def _open(paths: Sequence[Path], spacing_mm: float | None) -> Dataset:
     """Read the data sets. An unreadable image fails later, alone; a wrong mark stops the run."""
-    survey = survey_dataset(*paths)
+    survey = survey_dataset(*paths, spacing_mm=spacing_mm)
     if survey.mark_problems:
         raise DatasetError(problem_list(survey.problems))
     return survey.dataset
@@ -172,7 +188,7 @@ def _illustrate(
 
 def _write_table(path: Path, queries: Sequence[Query], dataset: Dataset) -> None:
     def about(case: Case) -> tuple[object, ...]:
-        return str(case.path), case.patient, case.spacing_mm
+        return str(case.path), case.stated_patient, case.spacing_mm
 
     rows = [(*about(q.case), None, *q.box, q.score, q.disagreement) for q in queries]
     if dataset.layout != marks_csv.NAME:

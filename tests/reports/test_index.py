@@ -26,7 +26,8 @@ def page_path(tmp_path_factory, image):
         result = result_for(image, [cluster_at(90, 300, score) for score in scores])
         if stem != "bare":
             write_overlay(folder / f"{stem}.overlay.png", image, result)
-        page.add(stem, replace(result, warnings=("No spacing.",) if stem == "weak" else ()))
+        warnings = ("No spacing.",) if stem == "weak" else ()
+        page.add(stem, replace(result, image=f"{stem}.dcm", warnings=warnings))
     page.add_failure("<b>cut</b>.dcm", "is <i>cut</i> short")
     return page.write()
 
@@ -44,11 +45,46 @@ def test_the_preview_starts_on_the_best_and_follows_keys_clicks_and_filter(open_
     page = open_page(page_path)
     page.wait_for_function("document.querySelector('#preview img').naturalWidth > 0")
     page.keyboard.press("ArrowDown")
+    assert page.inner_text("#preview") == "bare has no overlay."
+    assert page.is_hidden("#preview img")
+    page.keyboard.press("ArrowDown")
     assert page.get_attribute("#preview img", "src").endswith("/weak.overlay.png")
     page.click("a.stem:text('clear')")
     assert page.get_attribute("#preview img", "src").endswith("/clear.overlay.png")
     page.fill("#filter", "WEA")
     assert page.locator(".stem:visible").all_inner_texts() == ["weak"]
+    assert page.get_attribute("#preview img", "src").endswith("/weak.overlay.png")
+    page.fill("#filter", "nobody")
+    assert page.inner_text("#preview") == "No image matches."
+    assert page.is_hidden("#preview img")
+
+
+@pytest.mark.parametrize(
+    "pasted", ["weak.dcm", " weak.overlay.png ", '"D:\\scans\\WEAK.dcm"', "/found/weak.json"]
+)
+def test_a_pasted_file_name_finds_its_image(open_page, page_path, pasted):
+    page = open_page(page_path)
+    page.fill("#filter", pasted)
+    assert page.locator(".stem:visible").all_inner_texts() == ["weak"]
+
+
+def test_back_from_a_picture_returns_to_the_same_image_and_filter(open_page, page_path):
+    page = open_page(page_path)
+    page.fill("#filter", "ea")
+    page.click("a.stem:text('clear')")
+    page.click("#preview img")
+    page.wait_for_url("**/clear.overlay.png")
+    page.go_back()
+    assert page.locator(".stem:visible").all_inner_texts() == ["weak", "clear"]
+    assert page.get_attribute("#preview img", "src").endswith("/clear.overlay.png")
+
+
+def test_the_whole_preview_fits_a_small_screen_and_the_viewer_is_named(open_page, page_path):
+    page = open_page(page_path)
+    page.wait_for_function("document.querySelector('#preview img').naturalWidth > 0")
+    box = page.locator("#preview img").bounding_box()
+    assert 400 < box["height"] <= 720 - box["y"]
+    assert "cad review" in page.inner_text("body")
 
 
 def test_a_run_in_which_everything_failed_still_has_a_page(open_page, tmp_path):

@@ -7,6 +7,7 @@ import pytest
 from cad.marks import Case
 from cad.reports.questions import draw_questions, write_questions
 from cad.simulation.phantom import make_phantom
+from tests.browser import press, press_on_layout
 
 BOXES = [(40, 250, 100, 310), (110, 300, 170, 360), (0, 330, 45, 390)]
 NAME = '</script><img src=x onerror=alert(1)> "é", b.png'
@@ -34,11 +35,6 @@ def page(questions, open_page, tmp_path):
     return open_page(tmp_path / "page.html")
 
 
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
 def saved(page):
     with page.expect_download() as download:
         press(page, "d")
@@ -54,14 +50,14 @@ def answers(page):
 
 
 def greys(page):
-    page.wait_for_function("crop !== null")
+    page.wait_for_selector("#crop[width]")
     width, values = page.evaluate(GREYS)
     return np.reshape(values, (-1, width))
 
 
 def test_keys_answer_and_a_skipped_region_is_not_saved(page):
     press(page, "c", "s", "X")
-    assert "1 cluster, 1 clear, 1 skipped. All done" in page.inner_text("#tally")
+    assert "1 cluster, 1 no cluster, 1 skipped. All done" in page.inner_text("#tally")
     assert answers(page) == [("cluster", BOXES[0]), ("clear", BOXES[2])]
 
 
@@ -103,6 +99,38 @@ def test_copying_and_a_held_key_answer_nothing_more(page):
     for _ in range(3):
         page.keyboard.down("x")
     assert answers(page) == [("clear", BOXES[0])]
+
+
+def test_a_double_click_and_a_held_enter_each_answer_one_region(page):
+    page.dblclick("#cluster")
+    assert "2 to go" in page.inner_text("#tally")
+    page.focus("#clear")
+    for _ in range(3):
+        page.keyboard.down("Enter")
+    assert answers(page) == [("cluster", BOXES[0]), ("clear", BOXES[1])]
+
+
+def test_keys_answer_on_a_cyrillic_layout(page):
+    press_on_layout(page, "\N{CYRILLIC SMALL LETTER CHE}", "KeyX")
+    assert answers(page) == [("clear", BOXES[0])]
+
+
+def test_the_page_says_what_is_saved_and_its_command_names_the_latest_file(page):
+    press(page, "c", "x")
+    assert page.inner_text("#saving") == "Not saved yet: 2 answers."
+    names = []
+    for keys in (["d"], ["c", "d"]):
+        with page.expect_download() as download:
+            press(page, *keys)
+        names.append(download.value.suggested_filename)
+        page.reload()
+        assert page.inner_text("#saving") == f"Saved as {names[-1]}."
+        assert names[-1] in page.inner_text("#command")
+    assert names[0] != names[1]
+    assert page.locator("#command").bounding_box()["y"] < 680
+    press(page, "u")
+    assert page.inner_text("#saving") == "Not saved yet: 1 answer."
+    assert page.is_hidden("#command")
 
 
 def test_a_browser_that_cannot_store_says_so_and_still_saves(page):

@@ -1,4 +1,5 @@
 import csv
+import shlex
 import shutil
 
 import pytest
@@ -9,6 +10,7 @@ from cad.cli.app import app
 from cad.errors import DatasetError, SettingsError
 from cad.io.datasets import read_dataset
 from cad.marks import Box
+from tests.browser import press
 
 ONE_WITH_A_CLUSTER, ANOTHER = "synthetic_03.png", "synthetic_05.png"
 
@@ -64,13 +66,13 @@ def test_the_whole_loop_from_suggestions_to_a_model(dataset, open_page, tmp_path
     boxes = [Box(*(float(row[key]) for key in Box._fields)) for row in rows]
 
     page = open_page(tmp_path / "asked" / "suggestions.html")
-    for key in "cxs":
-        page.keyboard.press(key)
+    press(page, *"cxs")
     page.reload()
     page.keyboard.press("x")
     with page.expect_download() as download:
         page.click("#save")
-    assert download.value.suggested_filename == "answers.csv"
+    first_round = download.value.suggested_filename
+    assert first_round in result.stdout.splitlines()[-1]
     answers = tmp_path / "some" / "Downloads" / "answers (1).csv"
     download.value.save_as(answers)
 
@@ -93,6 +95,11 @@ def test_the_whole_loop_from_suggestions_to_a_model(dataset, open_page, tmp_path
     assert trained_on["unlabelled_blocks"] > 0
 
     again = cad.suggest([dataset, answers], out="again", model="mine.cadmodel", jobs=1)
+    assert again.answers.name != first_round
+    page = open_page(again.page)
+    press(page, "c", "d")
+    datasets = map(str, [dataset, answers, again.answers])
+    assert shlex.split(page.inner_text("#command"))[:5] == ["cad", "train", *datasets]
     for row, box in zip(rows[:2], boxes, strict=False):
         same_image = [each for each in again.regions if str(each.image) == row["image"]]
         assert same_image
@@ -119,6 +126,39 @@ def test_an_answer_typed_into_the_table_is_kept_and_leaves_the_rest_unlabelled(f
     assert not any(case.complete for case in cases)
     with pytest.raises(SettingsError, match="holds answers"):
         cad.suggest(folder, out=tmp_path / "out")
+
+
+def test_the_table_leaves_a_dicom_patient_to_the_header(sample_data, tmp_path):
+    scans = tmp_path / "scans"
+    scans.mkdir()
+    for name, source in (("a", "01"), ("b", "01"), ("other", "08")):
+        shutil.copy(sample_data / f"synthetic_{source}.dcm", scans / f"{name}.dcm")
+    table = cad.suggest(scans / "a.dcm", out=tmp_path / "out", count=1, jobs=1).table
+    assert {row["patient"] for row in rows_of(table)} == {""}
+    (scans / "marks.csv").write_text("image,patient\nother.dcm,\nb.dcm,P7\n")
+    patients = {case.path.stem: case.patient for case in read_dataset(scans, table).cases}
+    assert patients["a"] == patients["b"] == "P7" != patients["other"]
+
+
+def test_a_given_spacing_sizes_the_regions_and_goes_with_the_answers(folder, tmp_path):
+    sides = []
+    for spacing in ("0.15", "0.1"):
+        out = tmp_path / spacing
+        invoke("suggest", folder / ANOTHER, "--spacing", spacing, "--count", 1, "--out", out)
+        rows = rows_of(out / "suggestions.csv")
+        assert {row["spacing_mm"] for row in rows} == {spacing}
+        sides.append(int(rows[0]["y1"]) - int(rows[0]["y0"]))
+    assert sides[1] / sides[0] == pytest.approx(1.5, rel=0.05)
+
+
+def test_a_box_answered_both_ways_is_warned_of_with_both_rows(dataset, tmp_path):
+    rounds = [tmp_path / "answers-1.csv", tmp_path / "answers-2.csv"]
+    for file, label in zip(rounds, ("cluster", "clear"), strict=True):
+        row = f'"{dataset / ANOTHER}",{label},375,609,429,662'
+        file.write_text(f"image,label,x0,y0,x1,y1\n{row}\n", encoding="utf-8")
+    (warning,) = read_dataset(dataset, *rounds).warnings
+    assert "both cluster and clear" in warning
+    assert f"{rounds[0]}, row 2 and {rounds[1]}, row 2" in warning
 
 
 def test_a_broken_image_is_named_and_the_rest_is_done(dataset, tmp_path):

@@ -17,6 +17,7 @@ from cad.io.images.spacing import ASSUMED, GIVEN, choose_spacing, given_spacing
 from cad.marks import Case, Mark, Mask, Region
 
 _RUNNING_NUMBER = re.compile(r"dicom-[0-9]{3,}")
+_BOTH_WAYS = "A region is labelled both cluster and clear, and counts as a cluster; remove one row."
 
 
 class Joined(NamedTuple):
@@ -71,6 +72,7 @@ def join(
         )
     notes = [(doubt, name) for doubt in doubts]
     notes += [(doubt, entry.where) for entry in entries for doubt in entry.doubts]
+    notes += [(_BOTH_WAYS, where) for where in _answered_both_ways(entries)]
     return Joined(_with_marks(case, entries), header, problems, unread, notes)
 
 
@@ -141,6 +143,14 @@ def _contradictions(name: str, entries: Sequence[Entry]) -> Iterator[str]:
                 f"{second_where}, column {column}: {name} has two {plural}, {second} here and "
                 f"{first} in {first_where}. Keep one."
             )
+
+
+def _answered_both_ways(entries: Sequence[Entry]) -> Iterator[str]:
+    regions = [(_identity(e.region), e) for e in entries if isinstance(e.region, Region)]
+    clusters = {key: entry.where for key, entry in regions if entry.label is Label.CLUSTER}
+    for key, entry in regions:
+        if entry.label is Label.CLEAR and key in clusters:
+            yield f"{clusters[key]} and {entry.where}"
 
 
 def _identity(region: Region) -> object:

@@ -1,30 +1,36 @@
 const LABELS = ["cluster", "clear", "skip"];
 const SCALE_MM = 5;
 const CONTRAST_STEP = 2 ** 0.25;
-const KEYS = {
-  c: "cluster", x: "clear", s: "skip", u: "undo", d: "save", arrowleft: "previous", arrowright: "next",
+const BUTTON_KEYS = {
+  C: "cluster", X: "clear", S: "skip", U: "undo", "Ctrl+Z": "undo", D: "save",
+  ArrowLeft: "previous", ArrowRight: "next",
 };
-const element = (id) => document.getElementById(id);
+const CONTRAST_KEYS = { ArrowUp: 1, ArrowDown: -1 };
+const [GIVEN_STORE, SAVED_STORE] = [`cad-answers-1-${DIGEST}`, `cad-saved-1-${DIGEST}`];
 
-// Every answer given, oldest first, as [region, label]. A region's last one counts.
-let given = recall();
+let given; // every answer, oldest first, as [region, label]; a region's last one counts
+let saved; // how many files were saved, and the marks in the last
+recall();
 let current = firstOpen(0) ?? 0;
 let crop = null; // the current region's pixels, once they are decoded
 
 function recall() {
+  [given, saved] = [[], { files: 0, marks: [] }];
   try {
-    const stored = JSON.parse(localStorage.getItem(STORE)) ?? [];
-    return stored.filter(([index, label]) => REGIONS[index] && LABELS.includes(label));
+    const stored = JSON.parse(localStorage.getItem(GIVEN_STORE)) ?? [];
+    given = stored.filter(([index, label]) => REGIONS[index] && LABELS.includes(label));
+    saved = JSON.parse(localStorage.getItem(SAVED_STORE)) ?? saved;
   } catch {
-    return [];
+    // Nothing can be recalled; `remember` says so at the first answer.
   }
 }
 
 function remember() {
   try {
-    localStorage.setItem(STORE, JSON.stringify(given));
+    localStorage.setItem(GIVEN_STORE, JSON.stringify(given));
+    localStorage.setItem(SAVED_STORE, JSON.stringify(saved));
   } catch {
-    element("forgetful").hidden = false;
+    byId("forgetful").hidden = false;
   }
 }
 
@@ -61,22 +67,33 @@ function answersCsv() {
   return [...rows].join("\n") + "\n";
 }
 
+/** Each save has a name of its own, or the browser would rename it and the command would miss it. */
+function savedStem() {
+  return saved.files > 1 ? `${ANSWERS_STEM}-${saved.files}` : ANSWERS_STEM;
+}
+
+function unsavedAnswers() {
+  const [now, then] = [new Map(marks()), new Map(saved.marks)];
+  return REGIONS.filter((_, index) => now.get(index) !== then.get(index)).length;
+}
+
 function save() {
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([answersCsv()], { type: "text/csv" }));
-  link.download = ANSWERS_FILE;
-  link.click();
+  saved = { files: saved.files + 1, marks: marks() };
+  remember();
+  const href = URL.createObjectURL(new Blob([answersCsv()], { type: "text/csv" }));
+  html("a", { href, download: `${savedStem()}.csv` }).click();
+  showSaving();
 }
 
 function show(index) {
   current = index;
   const region = REGIONS[index];
-  element("name").textContent = `${region.name}, at x ${region.box[0]}, y ${region.box[1]}`;
-  element("breast").src = region.breast.url;
+  byId("name").textContent = `${region.name}, at x ${region.box[0]}, y ${region.box[1]}`;
+  byId("breast").src = region.breast.url;
   outline("place", region.box, region.breast.box);
   outline("box", region.box, region.crop.box);
   const [left, , right] = region.crop.box;
-  element("scale").style.width = `${(100 * SCALE_MM) / region.spacing / (right - left)}%`;
+  byId("scale").style.width = `${(100 * SCALE_MM) / region.spacing / (right - left)}%`;
   showAnswers();
 
   const picture = new Image();
@@ -92,22 +109,35 @@ function showAnswers() {
   const answers = new Map(given);
   const count = (label) => [...answers.values()].filter((each) => each === label).length;
   const left = REGIONS.length - answers.size;
-  element("position").textContent = `Region ${current + 1} of ${REGIONS.length}`;
-  element("tally").textContent =
-    `${count("cluster")} cluster, ${count("clear")} clear, ${count("skip")} skipped. ` +
-    (left ? `${left} to go.` : "All done: save your answers.");
-  element("progress").value = answers.size;
-  for (const label of LABELS) element(label).ariaPressed = answers.get(current) === label;
-  element("previous").disabled = current === 0;
-  element("next").disabled = current === REGIONS.length - 1;
-  element("undo").disabled = !given.length;
-  element("save").disabled = !marks().length;
+  byId("position").textContent = `Region ${current + 1} of ${REGIONS.length}`;
+  byId("tally").textContent =
+    `${count("cluster")} cluster, ${count("clear")} no cluster, ${count("skip")} skipped. ` +
+    (left ? `${left} to go.` : "All done.");
+  byId("progress").value = answers.size;
+  for (const label of LABELS) byId(label).ariaPressed = answers.get(current) === label;
+  byId("previous").disabled = current === 0;
+  byId("next").disabled = current === REGIONS.length - 1;
+  byId("undo").disabled = !given.length;
+  showSaving();
+}
+
+function showSaving() {
+  const unsaved = unsavedAnswers();
+  const isSaved = saved.files > 0 && !unsaved;
+  byId("save").disabled = !marks().length;
+  byId("save").classList.toggle("unsaved", unsaved > 0);
+  byId("saving").className = unsaved ? "unsaved" : "saved";
+  if (unsaved) write("saving", `Not saved yet: ${counted(unsaved, "answer")}.`);
+  else write("saving", isSaved ? `Saved as ${savedStem()}.csv.` : "");
+  byId("advice").hidden = isSaved;
+  byId("afterwards").hidden = !isSaved;
+  write("command", COMMAND.replace(ANSWERS_STEM, savedStem()));
 }
 
 function outline(id, [x0, y0, x1, y1], [left, top, right, bottom]) {
   const across = (pixels) => `${(100 * pixels) / (right - left)}%`;
   const down = (pixels) => `${(100 * pixels) / (bottom - top)}%`;
-  Object.assign(element(id).style, {
+  Object.assign(byId(id).style, {
     left: across(x0 - left), top: down(y0 - top), width: across(x1 - x0), height: down(y1 - y0),
   });
 }
@@ -115,7 +145,7 @@ function outline(id, [x0, y0, x1, y1], [left, top, right, bottom]) {
 function paint() {
   if (!crop) return;
   const { naturalWidth: width, naturalHeight: height } = crop;
-  const canvas = Object.assign(element("crop"), { width, height });
+  const canvas = Object.assign(byId("crop"), { width, height });
   const context = canvas.getContext("2d", { willReadFrequently: true });
   context.drawImage(crop, 0, 0);
   const pixels = context.getImageData(0, 0, width, height);
@@ -123,8 +153,8 @@ function paint() {
   // Contrast turns about the tissue's own grey, so that raising it loses neither fat nor gland.
   const tissue = greys.filter((grey, place) => place % 4 === 0 && grey > 0).sort();
   const middle = tissue[tissue.length >> 1] ?? 0;
-  const gain = CONTRAST_STEP ** element("contrast").valueAsNumber;
-  const level = middle + element("brightness").valueAsNumber;
+  const gain = CONTRAST_STEP ** byId("contrast").valueAsNumber;
+  const level = middle + byId("brightness").valueAsNumber;
   for (let place = 0; place < greys.length; place += 4) {
     greys.fill(level + gain * (greys[place] - middle), place, place + 3);
   }
@@ -132,34 +162,32 @@ function paint() {
 }
 
 function onKey(event) {
-  const key = event.key.toLowerCase();
-  const isShortcut = event.ctrlKey || event.metaKey || event.altKey;
-  const isArrow = key.startsWith("arrow");
-  if (isShortcut ? key !== "z" || event.shiftKey : isArrow && event.target.type === "range") return;
-  if (key === "arrowup" || key === "arrowdown") {
-    element("contrast").stepUp(key === "arrowup" ? 1 : -1);
+  const isArrow = event.key.startsWith("Arrow");
+  if (isArrow && event.target.type === "range") return;
+  const [button, contrast] = [boundTo(event, BUTTON_KEYS), boundTo(event, CONTRAST_KEYS)];
+  if (contrast) {
+    byId("contrast").stepUp(contrast);
     paint();
-  } else if (isShortcut || KEYS[key]) {
-    // A key held down would answer regions that nobody saw.
-    if (isArrow || !event.repeat) element(isShortcut ? "undo" : KEYS[key]).click();
-  } else {
-    return;
+  } else if (button && (isArrow || !event.repeat)) { // a held key would answer regions unseen
+    byId(button).click();
   }
-  event.preventDefault();
+  if (button || contrast) event.preventDefault();
 }
 
-for (const label of LABELS) element(label).onclick = () => answer(label);
-element("undo").onclick = undo;
-element("save").onclick = save;
-element("previous").onclick = () => show(current - 1);
-element("next").onclick = () => show(current + 1);
-for (const slider of [element("contrast"), element("brightness")]) {
+const once = (act) => (event) => isRepeatedClick(event) ? undefined : act();
+ignoreHeldEnter();
+for (const label of LABELS) byId(label).onclick = once(() => answer(label));
+byId("undo").onclick = undo;
+byId("save").onclick = once(save);
+byId("previous").onclick = () => show(current - 1);
+byId("next").onclick = () => show(current + 1);
+for (const slider of [byId("contrast"), byId("brightness")]) {
   slider.oninput = paint;
   slider.onpointerup = () => slider.blur(); // gives the arrow keys back to the page
 }
 addEventListener("keydown", onKey);
 addEventListener("storage", () => { // the same page in another tab
-  given = recall();
+  recall();
   showAnswers();
 });
 show(current);

@@ -1,0 +1,16 @@
+"""Commands that a page gives its reader to paste into a terminal."""
+
+import os
+import shlex
+import subprocess
+
+
+def command_line(*arguments: object) -> str:
+    """Return ``cad`` with the ``arguments``, quoted for this system's shell."""
+    words = ["cad", *map(str, arguments)]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def train_command(*datasets: object) -> str:
+    """Return the command that trains a model on the ``datasets``."""
+    return command_line("train", *datasets, "--out", "mine.cadmodel")
