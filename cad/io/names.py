@@ -1,8 +1,10 @@
 """Names for images, and for the files written about them."""
 
+import os
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 IMAGE_SUFFIXES = frozenset(
@@ -47,6 +49,14 @@ def distinct_names(names: Sequence[str], paths: Sequence[Path]) -> list[str]:
 def folded(name: str) -> str:
     """Return what macOS and Windows compare: they ignore case and the coding of accents."""
     return unicodedata.normalize("NFC", name).casefold()
+
+
+def file_named(folder: Path, names: Iterable[str]) -> Path | None:
+    """Return the first of some lower-case names that a folder holds, in whatever case."""
+    held = {}
+    with suppress(OSError), os.scandir(folder) as entries:
+        held = {entry.name.lower(): entry.name for entry in entries}
+    return next((folder / held[name] for name in names if name in held), None)
 
 
 def _inside(name: str) -> str:

@@ -55,7 +55,7 @@ _KINDS = (  # the first that matches
     (Kind.NUMBERED, r"^class [0-9]+$"),
     (Kind.NORMAL, r"^(normal|norm|clear|negative|healthy|no findings?)[0-9 ]*$"),
     (Kind.NORMAL, r"\b(no|non|not|without) ?(a |any |suspicious )?(micro ?)?(calc|cluster|mc)"),
-    (Kind.OTHER, rf"(?=.*({_CALCIUM})).*(vascular|arterial|coarse|macro|popcorn|skin)"),
+    (Kind.OTHER, rf"(?=.*({_CALCIUM})).*(vascular|arterial|coarse(?! het)|macro|popcorn|skin)"),
     (Kind.CLUSTER, r"cluster|\bgroup|\bmcc|^positive$"),
     (Kind.CALCIFICATION, _CALCIUM),
     (Kind.OTHER, r"\bmass|tumou?r|nodul|spicul|distortion|as+ym|lymph|cyst|fibroadenoma"),

@@ -1,18 +1,19 @@
 """``meanings.csv``: the user's word on what the names in their annotations mean."""
 
-import os
 from pathlib import Path
 
 from cad.errors import DatasetError
 from cad.io.annotations.labels import MEANINGS_FILE, Label
 from cad.io.delimited import column_key, read_sheet
+from cad.io.names import file_named
 
 
 def read_meanings(folder: Path) -> dict[str, Label]:
     """Return the label of each name, by its ``column_key``. The file is optional."""
-    path, labels = folder / MEANINGS_FILE, {label.value: label for label in Label}
-    if not os.path.isfile(path):  # noqa: PTH113 - never raises
+    path = file_named(folder, [MEANINGS_FILE])
+    if not path:
         return {}
+    labels = {label.value: label for label in Label}
     meanings = {}
     for number, record in read_sheet(path, required=["name", "label"]).records():
         if record["label"].lower() not in labels:

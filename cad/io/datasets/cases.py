@@ -10,7 +10,7 @@ from cad.io.annotations.labels import Label
 from cad.io.annotations.shapes import Target
 from cad.io.datasets.exposure import with_exposure
 from cad.io.datasets.listing import Entry
-from cad.io.datasets.placing import grouped, placed
+from cad.io.datasets.placing import grouped, placed, without_repeats
 from cad.io.images import read_header
 from cad.io.images.header import Header
 from cad.io.images.spacing import ASSUMED, GIVEN, choose_spacing, given_spacing
@@ -108,7 +108,9 @@ def _on_the_image(
         except CadError as error:
             problems.append(str(error))
             found.append(_unmarked(entry))
-    return grouped(found, spacing.mm) if any(entry.is_speck for entry in found) else found
+    if any(entry.is_speck for entry in found):
+        found = grouped(found, spacing.mm)
+    return without_repeats(found)
 
 
 def _unmarked(entry: Entry) -> Entry:
@@ -124,11 +126,14 @@ def _with_marks(case: Case, entries: Sequence[Entry]) -> Case:
     }
     labels = {entry.label for entry in entries}
     was_all_read = bool(labels & {Label.CLUSTER, Label.OTHER}) and Label.UNMARKED not in labels
+    is_in_doubt = Label.POSITIVE in labels or any(
+        entry.file and entry.label is Label.UNMARKED for entry in entries
+    )
     return replace(
         case,
         clusters=tuple(mark for (label, _), mark in marks.items() if label is Label.CLUSTER),
         clear=tuple(mark.region for (label, _), mark in marks.items() if label is Label.CLEAR),
-        complete=(was_all_read or Label.NORMAL in labels) and Label.POSITIVE not in labels,
+        complete=(was_all_read or Label.NORMAL in labels) and not is_in_doubt,
         positive=Label.POSITIVE in labels,
     )
 

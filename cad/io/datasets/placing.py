@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -81,6 +82,27 @@ def grouped(entries: Sequence[Entry], spacing_mm: float) -> list[Entry]:
             "are no cluster, so the image stays unmarked."
         )
         kept.append(replace(scattered[0], label=Label.UNMARKED, region=None, doubts=(doubt,)))
+    return kept
+
+
+def without_repeats(entries: Sequence[Entry]) -> list[Entry]:
+    """Keep once a cluster that two files outline, as a drawing and the mask made from it do."""
+    if len({entry.file for entry in entries} - {None}) < 2:
+        return list(entries)
+    kept: list[Entry] = []
+    firsts: list[tuple[Path, Box]] = []
+    for entry in entries:
+        if entry.file and entry.label is Label.CLUSTER and isinstance(entry.region, Region):
+            box = entry.region.bounds
+            if any(
+                file != entry.file and box.contains(*first.centre) and first.contains(*box.centre)
+                for file, first in firsts
+            ):
+                doubt = "A cluster that another file outlines too is counted once."
+                kept.append(replace(entry, label=None, region=None, doubts=(doubt,)))
+                continue
+            firsts.append((entry.file, box))
+        kept.append(entry)
     return kept
 
 

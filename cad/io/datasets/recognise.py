@@ -80,7 +80,7 @@ def read_file(path: Path, progress: Progress | None = None) -> Listing:
         (up.parent for up in path.parents[:2] if is_annotation_folder(up.name)), path.parent
     )
     listing = annotation_files.read(root, _walk(root, (), progress, ()).pictures, [path], progress)
-    listing.entries = [entry for entry in listing.entries if entry.file == path]
+    listing.entries = [entry for entry in listing.entries if entry.file == path and entry.region]
     return listing
 
 
@@ -102,7 +102,8 @@ def scan(
         except DatasetError as error:
             contents.problems.append(str(error))
     contents.loose = annotation_files.read(folder, walk.pictures, walk.others, progress)
-    contents.passed_over += len(set(walk.others) - {entry.file for entry in contents.loose.entries})
+    used = {entry.file for entry in contents.loose.entries if entry.region is not None}
+    contents.passed_over += len(set(walk.others) - used)
     return contents
 
 
@@ -190,7 +191,9 @@ def _add_the_rest(listing: Listing, table: Path, progress: Progress | None) -> i
     else:
         listing.warnings += files.problems
     listing.strays += files.strays
+    strays = set(files.strays)
     listing.entries += taken
+    listing.entries += [e for e in files.entries if e.file in strays and e.path in silent]
     listing.layout += f" and {files.layout}" if taken else ""
     unused = len(others) + sum(path not in listed for path in pictures)
     return walk.hidden + unused - len({entry.file for entry in taken})

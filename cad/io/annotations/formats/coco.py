@@ -12,7 +12,7 @@ NAME = "COCO"
 SUFFIXES: tuple[str, ...] = (".json",)
 SIGN = re.compile(
     rb'(?s)"(images|annotations|categories)"\s*:\s*\[\s*\{.*?'
-    rb'"(file_name|category_id|supercategory)"\s*:'
+    rb'"(file_name|category_id|supercategory|segmentation|iscrowd)"\s*:'
 )
 
 

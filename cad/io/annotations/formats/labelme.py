@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from cad.io.annotations.labels import Kind, kind_of
 from cad.io.annotations.shapes import MAX_JSON_BYTES, Drawing, Form, Shape, shape_of
 from cad.io.delimited import read_text
 
@@ -20,11 +21,12 @@ _OUTLINES = ("polygon", "line", "linestrip", "oriented_rectangle", "rotation")
 
 
 def read(path: Path) -> list[Drawing]:
-    """Read the shapes. Where there are none, the flags that are set speak for the image."""
+    """Read the shapes. Where none can be a cluster, the flags that are set speak for the image."""
     fields = json.loads(read_text(path, MAX_JSON_BYTES))
     flags = fields.get("flags") or {}
     shapes = [shape for drawn in fields["shapes"] for shape in _shapes(drawn)]
-    shapes = shapes or [shape_of(Form.WHOLE_IMAGE, [], flag) for flag in flags if flags[flag]]
+    if all(kind_of(shape.name) in (Kind.NORMAL, Kind.OTHER) for shape in shapes):
+        shapes += [shape_of(Form.WHOLE_IMAGE, [], flag) for flag in flags if flags[flag]]
     width, height = fields.get("imageWidth"), fields.get("imageHeight")
     size = (int(width), int(height)) if width and height else None
     return [Drawing(shapes, str(fields.get("imagePath") or ""), size, list(flags))]

@@ -3,38 +3,47 @@
 import re
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from cad.errors import DatasetError
 from cad.io.annotations.shapes import Drawing, Form, Points, Shape, Target, shape_of
 from cad.io.delimited import read_text
+from cad.io.names import file_named
 
 NAME = "YOLO"
 SUFFIXES: tuple[str, ...] = (".txt",)
 SIGN = re.compile(rb"\A[\s\x80-\xff]*(\Z|[0-9]+(\.0*)?([ \t,]+[-+.0-9eE]+){4})")
-CLASS_FILES = ("classes.txt", "obj.names", "classes.names", "data.yaml", "dataset.yaml", "data.yml")
+CLASS_FILES: tuple[str, ...] = ("classes.txt", "obj.names", "classes.names", "_darknet.labels")
+CLASS_FILES += ("data.yaml", "dataset.yaml", "data.yml")
 
 _FOLDERS_UP = 3  # from labels/train/ to the data set
 _SLACK = 0.05  # tools let a box hang a little over the edge
+_YAML = (".yaml", ".yml")
+
+
+class _Classes(NamedTuple):
+    names: dict[int, str]
+    has_keypoints: bool = False  # which follow the box, and would pass for an outline
 
 
 def read(path: Path) -> list[Drawing]:
     """Read the lines. An empty file says that the image holds nothing."""
-    files = (up / name for up in path.absolute().parents[:_FOLDERS_UP] for name in CLASS_FILES)
-    file = next(filter(Path.is_file, files), None)
-    names = _class_names(file, file.stat().st_mtime_ns) if file else {}
+    folders = path.absolute().parents[:_FOLDERS_UP]
+    file = next(filter(None, (_class_file(up, up.stat().st_mtime_ns) for up in folders)), None)
+    classes = _read_classes(file, file.stat().st_mtime_ns) if file else _Classes({})
     shapes = [
-        _shape(line.split(), names, f"{path}, line {number}")
+        _shape(line.split(), classes, f"{path}, line {number}")
         for number, line in enumerate(read_text(path).splitlines(), start=1)
         if line.strip()
     ]
-    return [Drawing(shapes, classes=[*names.values()], to_pixels=_to_pixels)]
+    return [Drawing(shapes, classes=[*classes.names.values()], to_pixels=_to_pixels)]
 
 
-def _shape(words: list[str], names: dict[int, str], where: str) -> Shape:
-    index, *shares = map(float, words)
-    name = names.get(int(index), f"class {index:g}")
+def _shape(words: list[str], classes: _Classes, where: str) -> Shape:
+    index, *shares = map(float, words[:5] if classes.has_keypoints else words)
+    name = classes.names.get(int(index), f"class {index:g}")
     is_outline = len(shares) > 4 and len(shares) % 2 == 0
     if not (is_outline or len(shares) == 4) or max(abs(np.subtract(shares, 0.5))) > 0.5 + _SLACK:
         raise DatasetError(
@@ -52,12 +61,28 @@ def _to_pixels(shares: Points, target: Target) -> tuple[Points, list[str]]:
 
 
 @lru_cache(maxsize=8)
-def _class_names(file: Path, _changed_ns: int) -> dict[int, str]:
+def _class_file(folder: Path, _changed_ns: int) -> Path | None:
+    """Beside ``labels/``, the one YAML file may have any name."""
+    if (file := file_named(folder, CLASS_FILES)) or not file_named(folder, ["labels"]):
+        return file
+    settings = [path for path in folder.iterdir() if path.suffix.lower() in _YAML]
+    return settings[0] if len(settings) == 1 else None
+
+
+@lru_cache(maxsize=8)
+def _read_classes(file: Path, _changed_ns: int) -> _Classes:
     text = read_text(file)
-    if file.suffix not in (".yaml", ".yml"):
-        return dict(enumerate(filter(None, map(str.strip, text.splitlines()))))
+    if file.suffix.lower() not in _YAML:
+        return _Classes(dict(enumerate(filter(None, map(str.strip, text.splitlines())))))
     import yaml
 
-    names = yaml.safe_load(text).get("names", [])
-    pairs = names.items() if isinstance(names, dict) else enumerate(names)
-    return {int(index): str(name) for index, name in pairs}
+    try:
+        fields = yaml.safe_load(text)
+        names = fields.get("names", [])
+        pairs = names.items() if isinstance(names, dict) else enumerate(names)
+        return _Classes({int(index): str(name) for index, name in pairs}, "kpt_shape" in fields)
+    except (yaml.YAMLError, AttributeError, TypeError, ValueError) as error:
+        cause = " ".join(str(error).split())[:200]
+        raise DatasetError(
+            f"{file}: does not give YOLO's class names ({cause}). Write names: [calcification]."
+        ) from error

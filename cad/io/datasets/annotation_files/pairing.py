@@ -102,5 +102,7 @@ def _readings(stem: str) -> Iterator[tuple[str, str]]:
     yield stem, ""
     if prefix := _PREFIX.match(stem):
         yield stem[prefix.end() :], prefix[1]
+    if stem.endswith("mask") and stem[-5:-4].isalnum():
+        yield stem.removesuffix("mask"), "mask"
     for gap in reversed(list(_SEPARATOR.finditer(stem))):
         yield stem[: gap.start()], stem[gap.end() :]

@@ -17,7 +17,7 @@ from cad.io.datasets.annotation_files.pairing import (
     annotation_stem,
     is_annotation_folder,
 )
-from cad.io.datasets.annotation_files.strays import looks_like_annotations
+from cad.io.datasets.annotation_files.strays import is_called_annotations, looks_like_annotations
 from cad.io.datasets.listing import Entry, Listing
 from cad.io.datasets.progress import Progress, tracked
 from cad.io.images import read_mask
@@ -26,7 +26,7 @@ from cad.io.names import folded, image_stem
 UNMARKED = "unmarked images"
 
 _MASKS = "masks"
-_SAYS_MASK = re.compile(r"(?<![a-z])(mask|seg|segmentation|label|gt)s?(?![a-z])")
+_SAYS_MASK = re.compile(r"(?<![a-z])(mask|seg|segmentation|label|gt)s?(?![a-z])|mask\.")
 _MAY_BE_A_CROP = re.compile(r"(?<![a-z])(roi|annot|truth|outline|contour|lesion|cluster|calc)")
 _ENDS_IN_MASK = re.compile(r"[-_. ]mask[-_. ]?[0-9]*$")
 
@@ -118,7 +118,7 @@ def _add_drawings(path: Path, found: _Found) -> None:
         tool = None  # any empty file, or table of numbers, looks like YOLO's
     if tool is None:
         if looks_like_annotations(path, found.listing.root, found.images):
-            found.listing.strays.append(path)
+            _add_stray(path, found)
         return
     for drawing in read_drawings(path, tool):
         with found.listing.noting_problems():
@@ -131,6 +131,14 @@ def _add_drawings(path: Path, found: _Found) -> None:
             where = f"{path}, image {drawing.image}" if tool is coco else str(path)
             found.entries.append(Entry(image, where, region=named, size=drawing.size, file=path))
             found.tools[f"{tool.NAME} annotations"] = None
+
+
+def _add_stray(path: Path, found: _Found) -> None:
+    """Annotations that are not read may hold a cluster, so their image is not fully annotated."""
+    found.listing.strays.append(path)
+    if is_called_annotations(path, found.listing.root):
+        images = found.images.named_like(path).images
+        found.listing.entries += [Entry(image, "", Label.UNMARKED, file=path) for image in images]
 
 
 def _is_of_an_image(path: Path, found: _Found) -> bool:

@@ -17,13 +17,14 @@ from cad.io.names import IMAGE_SUFFIXES
 
 # Other tools' own formats: MetaImage, Analyze, Slicer's old lists and scenes, DDSM, OsiriX, QuPath.
 _ALWAYS = (".mha", ".mhd", ".nhdr", ".hdr", ".fcsv", ".mrb", ".overlay", ".rois_series", ".geojson")
-_NEVER = (".html", ".md", ".pdf", ".svg", ".log", ".py", ".ipynb", ".doc", ".docx", ".cadmodel")
+_NEVER = re.compile(r"\.(cache|cadmodel|docx?|html|ipynb|log|md|pdf|py|svg)")
 _OUR_TABLES = re.compile(
     r"(breasts|calcifications|changes|clusters|exams|failures|folds|images|lesions|outcomes|"
     r"suggestions)\.csv"
 )
 _OUR_JSON = b'"format_version"'
-_OF_ANY_TOOL = (".json", ".jsonl", ".ndjson", ".xml")
+_OF_ANY_TOOL = (".json", ".jsonl", ".ndjson", ".xml", ".csv", ".tsv")
+_TELLING_KEY = re.compile(rb'"(annotations|bbox|points|polygons?|regions|segmentation)"\s*:')
 _IMAGE_NAME = re.compile("|".join(map(re.escape, sorted(IMAGE_SUFFIXES))).encode(), re.IGNORECASE)
 _TELLING_NAME = re.compile(
     r"annot|label|(?<![a-z])(mark|roi|mask|seg|bbox|box|gt|via_)|truth|lesion"
@@ -34,18 +35,27 @@ def looks_like_annotations(path: Path, root: Path, images: Images) -> bool:
     """Tell whether a file of no known format may hold annotations all the same."""
     name, suffix = path.name.lower(), path.suffix.lower()
     is_ours = name == MEANINGS_FILE or _OUR_TABLES.fullmatch(name) or is_our_picture(path)
-    if is_ours or name in CLASS_FILES or suffix in _NEVER or name.startswith(("~$", "readme")):
+    is_other = _NEVER.fullmatch(suffix) or name.startswith(("~$", "readme"))
+    if is_ours or is_other or name in CLASS_FILES:
         return False
     start = start_of(path) if suffix in _OF_ANY_TOOL else b""
     is_suspect = (
-        suffix in _ALWAYS
-        or _TELLING_NAME.search(name)
-        or any(map(is_annotation_folder, path.parts[len(root.parts) : -1]))
+        is_called_annotations(path, root)
         or images.named_like(path).images
         or (suffix in TABLE_SUFFIXES and _lists_images(path))
         or _IMAGE_NAME.search(start)
+        or _TELLING_KEY.search(start)
     )
     return bool(is_suspect) and _OUR_JSON not in start[: 2 * len(_OUR_JSON)]
+
+
+def is_called_annotations(path: Path, root: Path) -> bool:
+    """Tell whether a file's name or folder says that it holds annotations."""
+    return bool(
+        path.suffix.lower() in _ALWAYS
+        or _TELLING_NAME.search(path.name.lower())
+        or any(map(is_annotation_folder, path.parts[len(root.parts) : -1]))
+    )
 
 
 def stray_warnings(paths: Iterable[Path]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import product
@@ -10,7 +10,11 @@ from typing import NamedTuple
 
 from cad.errors import DatasetError
 from cad.io.annotations.labels import Kind, kind_of
+from cad.io.datasets.listing import warning_about
 from cad.io.delimited import Sheet, column_key
+from cad.marks import Box, Circle, Region
+
+REGIONS = "x0, y0, x1, y1, or x, y, width, height, or x, y, radius, or mask"
 
 
 def _spellings(names: str) -> tuple[str, ...]:
@@ -29,11 +33,16 @@ _ROLES = {
     "spacing_mm": _spellings(
         "spacing_mm pixel_spacing_mm pixel_size_mm pixel_spacing spacing pixel_size mm_per_pixel"
     ),
-    "label": _spellings("label labels class class_name category category_name class_id"),
+    "label": _spellings(
+        "label labels label_name class class_name category category_name class_id category_id"
+    ),
     "mask": _spellings("mask mask_path mask_file mask_file_path mask_filename mask_name"),
 }
 # These hold the label only if their values say so: a `type` may be anything.
-_MAYBE_LABEL = _spellings("type finding findings finding_type lesion lesion_type abnormality_type")
+_MAYBE_LABEL = _spellings(
+    "type finding findings finding_type finding_category finding_categories lesion lesion_type "
+    "abnormality abnormality_type"
+)
 _TELLING = (Kind.NORMAL, Kind.OTHER)
 _DESCRIPTIONS = re.compile(
     r"age|density|exam|study|side|lateral|view|split|fold|site|scanner|vendor|date|reader|origin"
@@ -43,6 +52,8 @@ _PLACE = re.compile(
     r"segmentation|region|region_shape_attributes|cent(er|re)|centroid|location|position|radius|"
     r"left|top|row|col|column|c?[xy](_?(min|max|start|end|px|mm|pos|[0-9]|cent(er|re)|coord\w*))?)"
 )
+_EXTENT = re.compile(r"(d?[xy][0-9]?|[whr]|width|height|radius|diameter|size|side|length)(_.*)?")
+_IMAGE_SIZES = ("imagewidth imageheight", "imgwidth imgheight", "imgw imgh", "width height")
 
 
 class Geometry(Enum):
@@ -62,18 +73,55 @@ class Place(NamedTuple):
     geometry: Geometry
     keys: tuple[str, ...]
 
+    def region(self, numbers: Sequence[float], where: str) -> Region:
+        """Return the region that a row's numbers give. They must give more than a point."""
+        x, y, *rest = numbers
+        if self.geometry is Geometry.CORNERS:
+            for near, far in ((0, 2), (1, 3)):
+                if numbers[far] <= numbers[near]:
+                    raise DatasetError(
+                        f"{where}, column {self.keys[far]}: {numbers[far]:g} is not past "
+                        f"{self.keys[near]}, {numbers[near]:g}. "
+                        "Give the far corner, not a width or height."
+                    )
+            return Box(*numbers)
+        for key, number in zip(self.keys[2:], rest, strict=True):
+            if number <= 0:
+                raise DatasetError(f"{where}, column {key}: must be above 0. Give it in pixels.")
+        if self.geometry in (Geometry.CIRCLE, Geometry.DIAMETER):
+            return Circle(x, y, rest[0] / (2 if self.geometry is Geometry.DIAMETER else 1))
+        width, height = rest
+        if self.geometry is Geometry.CENTRE_AND_SIZE:
+            x, y = x - width / 2, y - height / 2
+        return Box(x, y, x + width, y + height)
 
-_NEAR = ("x0 y0", "xmin ymin", "minx miny", "x1 y1", "left top", "xstart ystart", "startx starty")
+
+_CORNERS = (
+    "x0 y0 x1 y1",
+    "xmin ymin xmax ymax",
+    "minx miny maxx maxy",
+    "x1 y1 x2 y2",
+    "left top right bottom",
+    "xstart ystart xend yend",
+    "startx starty endx endy",
+    "xtl ytl xbr ybr",
+    "xleft ytop xright ybottom",
+    "topleftx toplefty bottomrightx bottomrighty",
+    "colmin rowmin colmax rowmax",
+    "mincol minrow maxcol maxrow",
+    "x y x2 y2",
+)
+# ImageJ's BX and BY come first, since its X and Y are the centroid.
+_NEAR = ("bx by", "x y", *(" ".join(corners.split()[:2]) for corners in _CORNERS))
 _CENTRES = ("cx cy", "xc yc", "xcenter ycenter", "centerx centery", "xcentre ycentre")
 _CENTRES += ("centrex centrey",)
-_FAR = ("x1 y1", "xmax ymax", "maxx maxy", "x2 y2", "right bottom", "xend yend", "endx endy")
 _SIZES = ("w h", "width height")
 _PLACES = (  # a row's region is the first that it fills
-    (Geometry.CORNERS, [f"{near} {far}" for near, far in zip(_NEAR, _FAR, strict=True)]),
+    (Geometry.CORNERS, list(_CORNERS)),
     (Geometry.CIRCLE, list(map(" ".join, product(("x y", *_CENTRES), ("radius", "r"))))),
     (Geometry.DIAMETER, [f"{centre} diameter" for centre in ("x y", *_CENTRES)]),
     (Geometry.CENTRE_AND_SIZE, list(map(" ".join, product(_CENTRES, _SIZES)))),
-    (Geometry.CORNER_AND_SIZE, list(map(" ".join, product(("x y", *_NEAR), _SIZES)))),
+    (Geometry.CORNER_AND_SIZE, list(map(" ".join, product(_NEAR, _SIZES)))),
     (Geometry.POINT, ["x y", *_CENTRES]),
 )
 _ORNAMENTS = re.compile(r"^(bbox|box|roi|rect)_?(?=.)|_(px|pixels?)$|_")
@@ -104,6 +152,18 @@ class Columns:
         return [key for key in self.others if _PLACE.fullmatch(key) and "view" not in key]
 
     @property
+    def unread_extents(self) -> list[str]:
+        """The columns that seem to give a size or a far corner, but are not understood."""
+        return list(filter(_EXTENT.fullmatch, self.others))
+
+    @property
+    def image_size(self) -> list[str]:
+        """The two columns that may give the width and height of the image, or two empty keys."""
+        plain = {key.replace("_", ""): key for key in self.others}
+        pairs = (names for names in map(str.split, _IMAGE_SIZES) if plain.keys() >= set(names))
+        return [plain.get(name, "") for name in next(pairs, ["", ""])]
+
+    @property
     def unknown(self) -> list[str]:
         """The columns that are not known to merely describe an image."""
         return [key for key in self.others if not _DESCRIPTIONS.search(key.replace("image", ""))]
@@ -113,7 +173,8 @@ def columns_of(sheet: Sheet) -> Columns:
     """Tell what each column of a table holds."""
     keys = [key for key in map(column_key, sheet.header) if key]
     found = {role: next(filter(keys.__contains__, names), "") for role, names in _ROLES.items()}
-    found["label"] = found["label"] or next(_labelling(sheet, keys), "")
+    maybe = _like_labels(sheet, filter(keys.__contains__, _MAYBE_LABEL))
+    found["label"] = found["label"] or next(maybe, "")
     roles = {role: key for role, key in found.items() if key}
     places = list(_places(keys))
     used = {*roles.values(), *(key for place in places for key in place.keys)}
@@ -123,9 +184,39 @@ def columns_of(sheet: Sheet) -> Columns:
     return Columns(roles, places, [key for key in keys if key not in used])
 
 
-def _labelling(sheet: Sheet, keys: Sequence[str]) -> Iterator[str]:
-    for key in filter(keys.__contains__, _MAYBE_LABEL):
-        if any(kind_of(record[key]) in _TELLING for _, record in sheet.records()):
+def unused_column_warnings(
+    sheet: Sheet, columns: Columns, silent: Sequence[Mapping[str, str]]
+) -> Iterator[str]:
+    """Name the unused columns that may hold what a table seems to lack.
+
+    Args:
+        sheet: The table.
+        columns: What its columns hold.
+        silent: Its rows that give neither a label nor a region.
+    """
+    unknown = columns.unknown
+    filled = [key for key in unknown if any(record[key] for record in silent)]
+    yield from warning_about(
+        f"{sheet.path}: has rows with no label or region, in which these columns are not "
+        f"understood (name them label, or {REGIONS})",
+        [", ".join(filled)] if filled else [],
+    )
+    near = {
+        "patient": (key for key in unknown if "patient" in key),
+        "spacing_mm": (key for key in unknown if "spacing" in key),
+        "label": _like_labels(sheet, (key for key in unknown if key not in filled)),
+    }
+    for role, keys in near.items():
+        if role not in columns.roles:
+            what = f"{sheet.path}: a column is used only if it is named {role}, so not"
+            yield from warning_about(what, list(keys))
+
+
+def _like_labels(sheet: Sheet, keys: Iterable[str]) -> Iterator[str]:
+    """Yield the columns in which some cell speaks of a normal image or of another lesion."""
+    for key in keys:
+        cells = {record[key] for _, record in sheet.records()}
+        if any(kind_of(cell) in _TELLING for cell in cells):
             yield key
 
 

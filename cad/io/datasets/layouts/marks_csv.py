@@ -1,6 +1,5 @@
 """Our own layout: a table with one row for each annotation."""
 
-import os
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,13 +12,21 @@ from cad.io.annotations.masks import MaskFile
 from cad.io.annotations.meanings import read_meanings
 from cad.io.annotations.shapes import Drawing, Form, shape_of
 from cad.io.datasets.folders import TABLE_SUFFIXES
-from cad.io.datasets.layouts.marks_columns import IMAGE_KEYS, Columns, Geometry, Place, columns_of
+from cad.io.datasets.layouts.marks_columns import (
+    IMAGE_KEYS,
+    REGIONS,
+    Columns,
+    Geometry,
+    Place,
+    columns_of,
+    unused_column_warnings,
+)
+from cad.io.datasets.layouts.marks_paths import Files
 from cad.io.datasets.listing import Entry, Listing, number_in
 from cad.io.datasets.progress import Progress, tracked
-from cad.io.delimited import Row, Sheet, column_key, read_sheet
+from cad.io.delimited import Row, Sheet, column_key, parse_number, read_sheet
 from cad.io.images.spacing import given_spacing
-from cad.io.names import IMAGE_SUFFIXES
-from cad.marks import Box, Circle, Region
+from cad.marks import Region
 
 NAME = "marks.csv"
 
@@ -31,7 +38,8 @@ _UNDERSTOOD = (Kind.CLUSTER, Kind.CALCIFICATION, Kind.NORMAL, Kind.OTHER)
 _NO_VALUE = ("na", "nan", "n/a", "#n/a", "null")  # how R, Excel and databases write an empty cell
 _MAYBE_THOUSANDS = re.compile(r"[1-9][0-9]?([.,])[0-9]{3}")
 _NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?")
-_REGIONS = "x0, y0, x1, y1, or x, y, width, height, or x, y, radius, or mask"
+_ROUNDING_PX = 2  # tools differ in how they round a box, and in whether its far edge counts
+_WITH_UNIT = re.compile(r"([0-9.,]+)\s*(mm|px|pixels)", re.IGNORECASE)
 
 
 def is_source(path: Path) -> bool:
@@ -43,23 +51,28 @@ def read(table: Path, progress: Progress | None = None) -> Listing:
     """List a table's rows."""
     sheet = read_sheet(table, required=[IMAGE_KEYS])
     columns = columns_of(sheet)
-    records = [_without_placeholders(record) for _, record in sheet.records()]
+    units = dict.fromkeys(columns.coordinates, "p") | {columns.roles.get("spacing_mm", ""): "mm"}
+    records = [
+        {key: _value(cell, units.get(key)) for key, cell in record.items()}
+        for _, record in sheet.records()
+    ]
     reader = _Reader(sheet, columns, records)
     listing = Listing(NAME, table.parent, warnings=[f"{table}: {each}" for each in sheet.warnings])
+    silent = []
     for row, record in tracked(list(zip(sheet.rows, records, strict=True)), "Listing", progress):
         with listing.noting_problems():
             listing.entries.append(reader.entry(row, record))
-    if not listing.problems and not any(entry.label for entry in listing.entries):
-        what = f"{table}: gives no label or region, and these columns are not understood"
-        listing.warn(f"{what} (name them label, or {_REGIONS})", columns.unknown)
-    for role, word in (("patient", "patient"), ("spacing_mm", "spacing")):
-        near = [key for key in columns.unknown if word in key and role not in columns.roles]
-        listing.warn(f"{table}: a column is used only if it is named {role}, so not", near)
+            if not (reader.cell(record, "label") or reader.is_placed(record)):
+                silent.append(record)
+    listing.warnings += unused_column_warnings(sheet, columns, silent)
     return listing
 
 
-def _without_placeholders(record: Record) -> dict[str, str]:
-    return {key: "" if cell.lower() in _NO_VALUE else cell for key, cell in record.items()}
+def _value(cell: str, unit: str | None) -> str:
+    """Drop a placeholder for nothing, and a unit that starts as the column's own does."""
+    if unit and (found := _WITH_UNIT.fullmatch(cell)) and found[2].lower().startswith(unit):
+        return found[1]
+    return "" if cell.lower() in _NO_VALUE else cell
 
 
 class _Reader:
@@ -73,7 +86,9 @@ class _Reader:
         self.vocabulary = Vocabulary(names, read_meanings(sheet.path.parent))
         label = columns.roles.get("label", "label")  # a `class` may be a pathology too
         self.carried = [*columns.others, *[label] * (label != "label")]
-        self.unread_places = columns.unread_places
+        self.unread_places, self.image_size = columns.unread_places, columns.image_size
+        self.unread_extents = columns.unread_extents
+        self.files = Files(sheet.path.parent)
 
     def cell(self, record: Record, role: str) -> str:
         return record.get(self.columns.roles.get(role, ""), "")
@@ -87,15 +102,16 @@ class _Reader:
             )
         self.check_separators(record, where)
         meaning = self.meaning(record, where)
+        image, doubts = self.path(record, "image", where)
         entry = Entry(
-            self.path(record, "image", where),
+            image,
             where,
             meaning.label,
-            patient=self.cell(record, "patient"),
+            patient=unicodedata.normalize("NFC", self.cell(record, "patient")),
             spacing_mm=self.spacing_mm(record, where),
             extra={key: record[key] for key in self.carried if record[key]},
             vocabulary=self.vocabulary,
-            doubts=(meaning.doubt,) if meaning.doubt else (),
+            doubts=(*doubts, meaning.doubt) if meaning.doubt else doubts,
         )
         return self.with_region(entry, record)
 
@@ -106,6 +122,9 @@ class _Reader:
             cell.strip("0.,") for cells in rows for cell in (cells if all(cells) else cells[:2])
         )
 
+    def is_placed(self, record: Record) -> bool:
+        return bool(self.has_region(record) or self.cell(record, "mask") or self.unread(record))
+
     def unread(self, record: Record) -> list[str]:
         """Return the columns that seem to give a row's region in a way that is not understood."""
         numbers = {key: _NUMBER.findall(record[key]) for key in self.unread_places}
@@ -115,17 +134,16 @@ class _Reader:
 
     def meaning(self, record: Record, where: str) -> Meaning:
         name, column = self.cell(record, "label"), self.columns.roles.get("label")
-        is_placed = bool(self.has_region(record) or self.cell(record, "mask"))
+        is_placed = self.is_placed(record)
         if not name and column == "label":
             doubt = "Regions with no label are left unmarked." if is_placed else ""
             return Meaning(Label.UNMARKED, doubt)
         if not name:
-            is_drawn = is_placed or self.unread(record)
-            return Meaning(Label.CLUSTER if is_drawn else None)
+            return Meaning(Label.CLUSTER if is_placed else None)
         label = self.vocabulary.stated(name) or _LABELS.get(column_key(name))
         if label or kind_of(name) in _UNDERSTOOD:
             meaning = Meaning(label) if label else self.vocabulary.meaning(name)
-            return _for_a_row(meaning, is_placed or bool(self.unread(record)), name)
+            return _for_a_row(meaning, is_placed, name)
         if column == "label":
             raise DatasetError(
                 f"{where}, column label: {name!r} is no label. Use cluster, clear, normal, "
@@ -133,7 +151,7 @@ class _Reader:
             )
         label, result = (
             (Label.CLUSTER, "its regions are taken as clusters")
-            if is_placed or self.unread(record)
+            if is_placed
             else (Label.UNMARKED, "its images stay unmarked")
         )
         doubt = f"The {column} {name!r} does not say whether it is a cluster, so {result}."
@@ -151,16 +169,33 @@ class _Reader:
         label = Label.CLEAR if entry.label is Label.CLEAR else Label.CLUSTER
         if self.cell(record, "mask"):
             is_labelled = self.columns.roles.get("label") == "label"
-            mask = MaskFile(self.path(record, "mask", where), empty_is_normal=not is_labelled)
-            return replace(entry, label=label, region=mask)
+            path, doubts = self.path(record, "mask", where)
+            mask = MaskFile(path, empty_is_normal=not is_labelled)
+            return replace(entry, label=label, region=mask, doubts=entry.doubts + doubts)
         place = self.place(record, where)
         numbers = [number_in(record, key, where) for key in place.keys]
         if place.geometry is not Geometry.POINT:
-            return replace(entry, label=label, region=_region(place, numbers, where))
+            region = place.region(numbers, where)
+            return replace(entry, label=label, region=region, size=self.drawn_at(record, region))
         if label is Label.CLEAR or max(numbers) <= 1:
-            raise DatasetError(f"{where}: has only a point. Give {_REGIONS}, in pixels.")
+            raise DatasetError(f"{where}: has only a point. Give {REGIONS}, in pixels.")
         point = shape_of(Form.POINT, numbers, entry.label.value)
-        return replace(entry, region=Drawing([point]), vocabulary=Vocabulary())
+        doubts = tuple(
+            f"The column {key} is not understood, so x and y are read as a point. For a region, "
+            f"give {REGIONS}, in pixels."
+            for key in self.unread_extents
+            if parse_number(record[key])
+        )
+        return replace(
+            entry, region=Drawing([point]), vocabulary=Vocabulary(), doubts=entry.doubts + doubts
+        )
+
+    def drawn_at(self, record: Record, region: Region) -> tuple[int, int] | None:
+        """Return the image's size if the row gives it. A width and height may be the box's own."""
+        width, height = (round(parse_number(record.get(key, "")) or 0) for key in self.image_size)
+        (x0, y0, x1, y1), (x, y) = region.bounds, region.centre
+        is_own = max(abs(x1 - x0 - width), abs(y1 - y0 - height)) <= _ROUNDING_PX
+        return (width, height) if x < width and y < height and not is_own else None
 
     def place(self, record: Record, where: str) -> Place:
         """Return the first region that a row fills, or else the one that it comes nearest to."""
@@ -170,9 +205,9 @@ class _Reader:
         if unread := self.unread(record):
             raise DatasetError(
                 f"{where}: the region in {', '.join(unread)} is not understood. "
-                f"Give it in columns named {_REGIONS}."
+                f"Give it in columns named {REGIONS}."
             )
-        raise DatasetError(f"{where}: has no region. Fill in {_REGIONS}; or label it positive.")
+        raise DatasetError(f"{where}: has no region. Fill in {REGIONS}; or label it positive.")
 
     def check_separators(self, record: Record, where: str) -> None:
         for column in self.coordinates:
@@ -194,21 +229,17 @@ class _Reader:
             raise DatasetError(f"{where}, column {column}: {error}") from None
         return spacing_mm
 
-    def path(self, record: Record, role: str, where: str) -> Path:
-        cell, folder = self.cell(record, role).replace("\\", "/"), self.sheet.path.parent
-        if not cell:
+    def path(self, record: Record, role: str, where: str) -> tuple[Path, tuple[str, ...]]:
+        """Return the image or the mask of a row, and any doubt about it."""
+        if not (cell := self.cell(record, role)):
             raise DatasetError(
                 f"{where}, column {self.columns.roles[role]}: is empty. Give the file's path."
             )
-        # A file copied from macOS may have its accents coded in the other way than the table does.
-        forms = (cell, unicodedata.normalize("NFC", cell), unicodedata.normalize("NFD", cell))
-        paths = (
-            folder / f"{below}{form}{suffix}"
-            for suffix in ("", *sorted(IMAGE_SUFFIXES))  # other tools list an image by its stem
-            for below in ("", f"{role}s/")
-            for form in dict.fromkeys(forms)
+        path, was_sought = self.files.find(cell, f"{role}s")
+        doubt = (
+            "A file is not at the path given, so the only one of that name below the table is used."
         )
-        return next(filter(os.path.isfile, paths), None) or folder / cell
+        return path, (doubt,) * was_sought
 
 
 def _for_a_row(meaning: Meaning, is_placed: bool, name: str) -> Meaning:
@@ -225,25 +256,3 @@ def _decimal_marks(cells: Iterable[str]) -> set[str]:
     """Return the signs that some coordinate proves to be decimal, as in 12.5 or 812,125."""
     sure = (cell for cell in cells if not _MAYBE_THOUSANDS.fullmatch(cell))
     return {mark for cell in sure for mark in ".," if mark in cell}
-
-
-def _region(place: Place, numbers: Sequence[float], where: str) -> Region:
-    x, y, *rest = numbers
-    if place.geometry is Geometry.CORNERS:
-        for near, far in ((0, 2), (1, 3)):
-            if numbers[far] <= numbers[near]:
-                raise DatasetError(
-                    f"{where}, column {place.keys[far]}: {numbers[far]:g} is not past "
-                    f"{place.keys[near]}, {numbers[near]:g}. "
-                    "Give the far corner, not a width or height."
-                )
-        return Box(*numbers)
-    for key, number in zip(place.keys[2:], rest, strict=True):
-        if number <= 0:
-            raise DatasetError(f"{where}, column {key}: must be above 0. Give it in pixels.")
-    if place.geometry in (Geometry.CIRCLE, Geometry.DIAMETER):
-        return Circle(x, y, rest[0] / (2 if place.geometry is Geometry.DIAMETER else 1))
-    width, height = rest
-    if place.geometry is Geometry.CENTRE_AND_SIZE:
-        x, y = x - width / 2, y - height / 2
-    return Box(x, y, x + width, y + height)

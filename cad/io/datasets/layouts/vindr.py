@@ -11,14 +11,14 @@ from cad.io.annotations.labels import Kind, Label, kind_of
 from cad.io.datasets.folders import images_below
 from cad.io.datasets.listing import Entry, Listing, number_in
 from cad.io.datasets.progress import Progress, tracked
-from cad.io.delimited import read_sheet
+from cad.io.delimited import column_key, read_sheet
 from cad.io.names import image_stem
 from cad.marks import Box
 
 NAME = "VinDr-Mammo"
 
 _BOX = ("xmin", "ymin", "xmax", "ymax")
-_CALCIFICATION = "suspicious calcification"  # benign ones, BI-RADS 2, were not marked
+_CALCIFICATION = "suspicious_calcification"  # benign ones, BI-RADS 2, were not marked
 _AGE = "patient_s_age"
 _YEARS = re.compile(r"0*([1-9][0-9]*)Y?")
 _CARRIED = {
@@ -80,7 +80,7 @@ def _add_rows(image: Entry, rows: _Rows, calcified_sides: set[str], listing: Lis
 
 
 def _is_calcified(record: Mapping[str, str]) -> bool:
-    return _CALCIFICATION in record["finding_categories"].lower()
+    return _CALCIFICATION in column_key(record["finding_categories"])
 
 
 def _ages(folder: Path) -> dict[str, str]:

@@ -59,7 +59,7 @@ def test_an_unknown_name_is_not_taken_as_absent_and_can_be_explained(tool, tmp_p
     file = tool(tmp_path, {"herd": ELSEWHERE, "cluster": BOX}, SIZE)
 
     dataset = read_dataset(tmp_path)
-    (tmp_path / "meanings.csv").write_text("name,label\nHerd,cluster")
+    (tmp_path / "Meanings.CSV").write_text("name,label\nHerd,cluster")
 
     assert (bounds(dataset.cases[0]), dataset.cases[0].complete) == ([BOX], False)
     assert all(word in dataset.warnings[0] for word in ("'herd'", file.name, "meanings.csv"))
@@ -183,6 +183,38 @@ def test_yolo_needs_names_only_for_several_classes(tmp_path):
     assert (len(marked.clusters), mass.is_normal) == (1, True)
 
 
+def test_yolos_settings_may_have_any_name_and_its_keypoints_are_no_outline(tmp_path):
+    images(tmp_path / "images", "ab")
+    (tmp_path / "labels").mkdir()
+    (tmp_path / "labels/a.txt").write_text("0 0.5 0.5 0.4 0.25 0.1 0.1\n")
+    (tmp_path / "labels/b.txt").write_text("1 0.5 0.5 0.4 0.25 0.1 0.1\n")
+    (tmp_path / "mine.yaml").write_text("kpt_shape: [1, 2]\nnames: [calcs, mass]\n")
+    assert list(map(bounds, read_dataset(tmp_path).cases)) == [[(21, 36, 49, 60)], []]
+
+    (tmp_path / "mine.yaml").rename(tmp_path / "data.yaml").write_text("names: [calcs")
+    with pytest.raises(DatasetError, match=r"data\.yaml: does not give YOLO's class names"):
+        read_dataset(tmp_path)
+
+
+def test_a_cluster_that_two_files_outline_counts_once(tmp_path):
+    images(tmp_path)
+    drawings.imagej(tmp_path, {"cluster": BOX}, SIZE)
+    drawings.labelme(tmp_path, {"cluster 1": (5, 11, 57, 30), "cluster 2": ELSEWHERE}, SIZE)
+
+    dataset = read_dataset(tmp_path)
+
+    assert (len(dataset.cases[0].clusters), dataset.cases[0].complete) == (2, True)
+    assert "counted once" in dataset.warnings[0]
+
+
+def test_coarse_heterogeneous_calcifications_are_not_the_benign_coarse_ones(tmp_path):
+    images(tmp_path)
+    names = {"coarse heterogeneous calcifications": BOX, "coarse calcification": ELSEWHERE}
+    drawings.labelme(tmp_path, names, SIZE)
+
+    assert bounds(read_dataset(tmp_path).cases[0]) == [BOX]
+
+
 def test_yolo_in_pixels_is_an_error(tmp_path):
     images(tmp_path)
     (tmp_path / "a.txt").write_text("0 20 30 10 10\n")
@@ -222,8 +254,8 @@ def test_shapes_with_no_outline_become_regions_by_a_stated_rule(shapes, expected
 
 def test_labelmes_flags_speak_for_the_whole_image(tmp_path):
     images(tmp_path, "ab")
-    for stem in "ab":
-        drawings.labelme_shapes(tmp_path, [], SIZE, stem, {"calcifications": stem == "a"})
+    for stem, shapes in (("a", [("mass", "rectangle", [[4, 10], [58, 30]])]), ("b", [])):
+        drawings.labelme_shapes(tmp_path, shapes, SIZE, stem, {"calcifications": stem == "a"})
 
     flagged, other = read_dataset(tmp_path).cases
 
@@ -299,3 +331,30 @@ def test_a_file_that_looks_like_annotations_is_named(name, tmp_path):
 
     assert "look like annotations" in warning
     assert warning.endswith(f": {tmp_path / name}.")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("befund.csv", "bild;x;y\na.dcm;4;10"), ("c.json", '[{"image_id": 1, "bbox": [1, 2, 3, 4]}]')],
+)
+def test_a_file_is_known_for_annotations_by_what_it_holds(name, text, tmp_path):
+    images(tmp_path)
+    (tmp_path / name).write_text(text)
+
+    (warning,) = read_dataset(tmp_path).warnings
+
+    assert warning.endswith(f": {tmp_path / name}.")
+
+
+@pytest.mark.parametrize("table", ["", "image,patient\na.dcm,1"])
+@pytest.mark.parametrize(("unread", "is_normal"), [("a_seg.mha", False), ("a.txt", True)])
+def test_annotations_that_are_not_read_keep_an_image_from_being_normal(
+    unread, is_normal, table, tmp_path
+):
+    images(tmp_path)
+    drawings.labelme(tmp_path, {}, SIZE)
+    (tmp_path / unread).write_text("Screening, first round")
+    if table:
+        (tmp_path / "marks.csv").write_text(table)
+
+    assert read_dataset(tmp_path).cases[0].is_normal == is_normal

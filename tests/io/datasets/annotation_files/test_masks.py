@@ -90,6 +90,7 @@ def test_a_mask_that_does_not_fit_is_an_error(name, pixels, message, tmp_path):
         "A-Mask.TIF",
         "a.dcm.mask.png",
         "mask_a.png",
+        "aMask.png",
         "a_seg.png",
         "a_ROI.png",
         "a-ground-truth.tif",

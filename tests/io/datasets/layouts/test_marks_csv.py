@@ -50,8 +50,9 @@ def read(tmp_path):
         TABLE.replace(HEADER, HEADER.upper().replace("_", " ")).replace("cluster", " Cluster "),
         TABLE.replace("é", "e\N{COMBINING ACUTE ACCENT}"),
         TABLE.replace(",,", ",NA,").replace(",,", ",NaN,"),
+        TABLE.replace("0.2", "0.2 mm").replace("30.5", "30.5px"),
     ],
-    ids=["plain", "semicolons", "UTF-16", "title", "capitals", "accents from macOS", "from R"],
+    ids=["plain", "semicolons", "UTF-16", "title", "capitals", "accents", "from R", "units"],
 )
 def test_a_table_means_the_same_however_it_was_saved(saved, read, tmp_path):
     a, normal, partly, cleared = read(saved).cases
@@ -143,6 +144,11 @@ def test_a_column_that_nearly_has_our_name_is_pointed_out(read):
         ("width,height,X Min,Y Min,X Max,Y Max", "70,96,10,20,30,60"),
         ("x1,y1,x2,y2", "10,20,30,60"),
         ("left,top,right,bottom", "10,20,30,60"),
+        ("xtl,ytl,xbr,ybr", "10,20,30,60"),
+        ("min_row,min_col,max_row,max_col", "20,10,60,30"),
+        ("x,y,x2,y2", "10,20,30,60"),
+        ("xmin,ymin,xmax,ymax,width,height", "10,20,30,60,21,41"),
+        ("X,Y,BX,BY,Width,Height", "20,40,10,20,20,40"),
         ("x,y,width,height", "10,20,20,40"),
         ("bbox_x,bbox_y,bbox_w,bbox_h", "10,20,20,40"),
         ("x_center,y_center,w,h", "20,40,20,40"),
@@ -183,6 +189,44 @@ def test_a_table_of_which_nothing_is_understood_names_its_columns(read):
     warnings = read("image,patient,age,befund\nscans/a.png,1,60,Kalk").warnings
 
     assert re.search(r"are not understood .*: befund\.$", warnings[0])
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("image,label,a,b,c,d\nscans/a.png,,1,2,3,4\nscans/c.png,normal", ": a, b, c, d."),
+        ("image,note,x,y,r\nscans/a.png,spiculated mass,5,6,7", "named label, so not: note."),
+        ("image,x,y,radius_mm\nscans/a.png,5,6,2", "The column radius_mm is not understood"),
+    ],
+)
+def test_a_column_that_would_change_the_reading_is_named(table, message, read):
+    assert message in read(table).warnings[0]
+
+
+def test_a_table_that_states_another_image_size_is_an_error(read):
+    with pytest.raises(DatasetError, match=r"row 2: was drawn on an image of 140 x 192"):
+        read("filename,width,height,xmin,ymin,xmax,ymax\nscans/a.png,140,192,10,20,30,60")
+
+
+@pytest.mark.parametrize("cell", ["a", "a.png", "SCANS/A.PNG", r"D:\study\scans\a.png"])
+def test_an_image_is_found_by_the_end_of_its_path(cell, read):
+    dataset = read(f"image,patient,label\n{cell},1,normal")
+
+    assert dataset.cases[0].name.lower() == "scans/a.png"
+
+
+@pytest.mark.parametrize("cell", ["a.png", "other/c.png", "/home/other/c.png"])
+def test_an_image_is_not_taken_from_another_folder_or_chosen_from_two(cell, read, tmp_path):
+    save_raster(tmp_path / "more/a.png")
+
+    with pytest.raises(DatasetError, match="does not exist"):
+        read(f"image,label\n{cell},normal")
+
+
+def test_a_patient_is_one_however_her_accents_are_coded(read):
+    rows = "scans/a.png,Zoé\nscans/c.png,Zoe\N{COMBINING ACUTE ACCENT}"
+
+    assert {case.patient for case in read("image,patient\n" + rows).cases} == {"Zoé"}
 
 
 def test_a_workbook_in_a_folder_is_its_table(tmp_path):
