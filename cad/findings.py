@@ -18,6 +18,7 @@ NOTICE = "For research, not for diagnosis."
 
 Point = tuple[float, float]
 PixelBox = tuple[int, int, int, int]
+ClusterIndex = tuple[int, int]  # of an image among several, and of one of its clusters
 Row = dict[str, Any]
 
 CLUSTER_MEASURES = ("extent_mm", "hull_area_mm2", "per_cm2", "linearity")

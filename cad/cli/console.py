@@ -23,6 +23,7 @@ EXIT_INTERRUPTED = 130  # the shell's 128 + SIGINT
 
 NOTE_COLUMNS = 100
 LOG_EVERY_S = 10.0  # often enough to show life in a log, seldom enough to keep it short
+LONG_TASK = 1000  # a task of so many steps is announced, so that a log is not silent until then
 
 # A file's name could otherwise move the cursor or recolour the terminal.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -109,6 +110,8 @@ def _bar(title: str, total: int) -> Iterator[Callable[[], None]]:
 def _log_lines(title: str, total: int) -> Iterator[Callable[[], None]]:
     started = last_line = time.monotonic()
     done = 0
+    if total >= LONG_TASK:
+        note(f"{title}: 0 of {total:,}")
 
     def advance() -> None:
         nonlocal done, last_line

@@ -40,7 +40,11 @@ def detect(
     no_overlay: Annotated[bool, typer.Option("--no-overlay", help="Draw no pictures.")] = False,
     invert: Annotated[bool, typer.Option("--invert", help="The images are negatives.")] = False,
     dicom: Annotated[
-        bool, typer.Option("--dicom", help="Also write a DICOM report and presentation state.")
+        bool, typer.Option("--dicom", help="Also write DICOM reports and presentation states.")
+    ] = False,
+    identifiers: Annotated[
+        bool,
+        typer.Option("--identifiers", help="Put patient IDs and accession numbers in the tables."),
     ] = False,
     force: Annotated[
         bool, typer.Option("--force", help="Redo results that are up to date.")
@@ -50,23 +54,28 @@ def detect(
 ) -> None:
     """Find microcalcification clusters in images, folders or data sets.
 
-    Writes a JSON file and an overlay for each image, and clusters.csv. Run again, it does only
-    what is missing or has changed. For research, not for diagnosis.
+    Writes a JSON file and an overlay for each image, and tables of clusters, images, breasts and
+    exams. Run again, it does only what is missing or has changed. For research, not for diagnosis.
     """
     from cad.workflows.detect import Run
     from cad.workflows.detect_image import Settings
 
     workers = options.workers(jobs, scheduler)
-    settings = Settings(out.absolute(), spacing, threshold, not no_overlay, invert, dicom, force)
-    run = Run(inputs, model, settings)
+    settings = Settings(
+        out.absolute(), spacing, threshold, not no_overlay, invert, dicom, force, identifiers
+    )
+    run = Run(inputs, model, settings, workers.progress)
     for warning in run.summary.warnings:
         console.warn(warning)
     for failure in run.summary.failures:
         console.error(failure.error)
 
     screen = _Screen(max((len(task.case.name) for task in run.tasks), default=0))
+    shown = len(run.summary.warnings)
     summary = run.carry_out(workers, screen.show)
     screen.count_unshown_warnings()
+    for warning in summary.warnings[shown:]:
+        console.warn(warning)
     if summary.images or len(run.tasks) > 1:
         _sum_up(summary, run.work.threshold, out)
     if summary.failures:

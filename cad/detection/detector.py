@@ -66,4 +66,4 @@ class Detector:
         blocks = method.blocks(method.measure(mammogram))
         scores = self._model.score(blocks)
         result = report(blocks, scores, threshold, self.name, self.sha256)
-        return method.characterise(result, mammogram, blocks, scores)
+        return method.characterise(result, mammogram, blocks, scores).found_in(image)

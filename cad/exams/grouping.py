@@ -5,41 +5,32 @@ The data set's columns come first, then the header, then the file's name.
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from datetime import date
 from itertools import count
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from cad.exams.file_names import read_name
+from cad.io.images.header import Header
 from cad.marks import Case
 
 
-class Stated(Protocol):
-    """What a ``Header`` says of where its image belongs. Each is empty where it does not say."""
-
-    @property
-    def patient(self) -> str: ...
-    @property
-    def study(self) -> str: ...
-    @property
-    def accession(self) -> str: ...
-    @property
-    def laterality(self) -> str: ...
-    @property
-    def view(self) -> str: ...
-
-
 class Identity(NamedTuple):
-    """That part of a header alone, which is small enough to keep for a whole archive."""
+    """The part of a ``Header`` that places its image: small enough to keep for a whole archive."""
 
     patient: str = ""
     study: str = ""
     accession: str = ""
     laterality: str = ""
     view: str = ""
+    study_date: date | None = None
 
     @classmethod
-    def of(cls, header: Stated) -> "Identity":
+    def of(cls, header: Header) -> "Identity":
         """Return the identity in ``header``."""
-        return cls(header.patient, header.study, header.accession, header.laterality, header.view)
+        return cls(*(getattr(header, name) for name in cls._fields))
+
+
+Stated = Header | Identity
 
 
 class Placement(NamedTuple):
@@ -137,7 +128,7 @@ def _own_patient(case: Case) -> str:
 def _patients(cases: Sequence[Case], said: Sequence[Stated]) -> list[int]:
     clues = [
         (
-            *(_own_patient(case), header.patient, read_name(case.name).patient),
+            *(_own_patient(case), header.patient.casefold(), read_name(case.name).patient),
             *(case.exam, header.study, header.accession),  # an exam has one patient
         )
         for case, header in zip(cases, said, strict=True)
@@ -147,8 +138,8 @@ def _patients(cases: Sequence[Case], said: Sequence[Stated]) -> list[int]:
 
 def _exams(cases: Sequence[Case], said: Sequence[Stated], patients: Sequence[int]) -> list[int]:
     clues = [
-        [value and (patient, value) for value in (case.exam, header.study, header.accession)]
-        for case, header, patient in zip(cases, said, patients, strict=True)
+        [clue and (patient, clue) for clue in (case.exam, of.study, of.accession, of.study_date)]
+        for case, of, patient in zip(cases, said, patients, strict=True)
     ]
     return _numbered(zip(patients, _best_clues(clues), strict=True))
 

@@ -1,20 +1,25 @@
 """The files that detection writes, and those that it must leave alone."""
 
+import errno
 import os
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from cad.batch.outcome import RunError
 from cad.errors import ResultsError, SettingsError
 from cad.io.files import PARTIAL_SUFFIX
 from cad.io.names import folded
 
 CLUSTERS = "clusters.csv"
+TABLES = (CLUSTERS, "images.csv", "breasts.csv", "exams.csv")
 FAILURES = "failures.csv"
 INDEX = "index.html"
 
 _SUFFIXES = (".json", ".overlay.png", ".sr.dcm", ".pr.dcm")
+_EXAMS, _EXAM_SUFFIX = "exams", ".cad.dcm"
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)  # every later image would fail
 
 
 class ImageFiles(NamedTuple):
@@ -24,11 +29,24 @@ class ImageFiles(NamedTuple):
     overlay: Path
     report: Path
     presentation: Path
+    exam_report: Path  # only an exam's first image has one
 
     @classmethod
     def at(cls, out: Path, stem: str) -> "ImageFiles":
         """Name the files of a stem in the results folder."""
-        return cls(*(out / f"{stem}{suffix}" for suffix in _SUFFIXES))
+        result, overlay, report, presentation = (out / f"{stem}{end}" for end in _SUFFIXES)
+        return cls(result, overlay, report, presentation, out / _EXAMS / f"{stem}{_EXAM_SUFFIX}")
+
+
+@contextmanager
+def stopping_when_full() -> Iterator[None]:
+    """Let a full disk end the whole run, rather than fail one item after another."""
+    try:
+        yield
+    except ResultsError as error:
+        if isinstance(error.__cause__, OSError) and error.__cause__.errno in _NO_ROOM:
+            raise RunError(f"{error} The same command then does what is missing.") from error
+        raise
 
 
 def check_folder(out: Path) -> None:
@@ -42,7 +60,7 @@ def check_folder(out: Path) -> None:
 
 def check_inputs_are_safe(inputs: Iterable[Path], out: Path, stems: Sequence[str]) -> None:
     """Refuse a run in which a result would take the place of an input."""
-    endings = (*_SUFFIXES, CLUSTERS, FAILURES, INDEX)
+    endings = (*_SUFFIXES, _EXAM_SUFFIX, *TABLES, FAILURES, INDEX)
     at_risk = {
         real: path
         for path in inputs
@@ -50,7 +68,7 @@ def check_inputs_are_safe(inputs: Iterable[Path], out: Path, stems: Sequence[str
     }
     if not at_risk:
         return
-    outputs = [out / CLUSTERS, out / FAILURES, out / INDEX]
+    outputs = [out / name for name in (*TABLES, FAILURES, INDEX)]
     outputs += (path for stem in stems for path in ImageFiles.at(out, stem))
     for output in outputs:
         if victim := at_risk.get(_real(output)):
@@ -72,7 +90,8 @@ def remove(paths: Iterable[Path]) -> None:
 
 def sweep(out: Path, stems: Iterable[str], *, older_than: float) -> None:
     """Remove what killed runs left half written. Newer files may be a live run's."""
-    for below in {"", *(stem.rpartition("/")[0] for stem in stems)}:
+    mirrored = {"", *(stem.rpartition("/")[0] for stem in stems)}
+    for below in mirrored | {f"{_EXAMS}/{folder}" for folder in mirrored}:
         with suppress(OSError):
             for partial in (out / below).glob(f".*{PARTIAL_SUFFIX}"):
                 if partial.stat().st_mtime < older_than:

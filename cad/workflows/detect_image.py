@@ -1,26 +1,24 @@
 """Detection's work on one image: what a worker does, and what a resumed run skips."""
 
-import errno
 import hashlib
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import cad
 from cad.batch.cache import file_sha256, fingerprint
-from cad.batch.outcome import RunError
 from cad.detection.detector import Detector
 from cad.errors import ResultsError, SettingsError
+from cad.exams.grouping import Identity
+from cad.exams.nipple import find_nipple
 from cad.findings import Result
-from cad.io.images import read_case
+from cad.io.images import read_case, read_header
 from cad.io.images.spacing import given_spacing
 from cad.io.results import SavedResult, read_result, write_result
 from cad.mammogram import Mammogram
 from cad.marks import Case, Mask, Region
-from cad.workflows.detect_files import ImageFiles, remove
-
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)  # every later image would fail
+from cad.workflows.detect_files import ImageFiles, remove, stopping_when_full
 
 
 @dataclass(frozen=True)
@@ -34,6 +32,7 @@ class Settings:
     invert: bool = False
     dicom: bool = False
     force: bool = False
+    identifiers: bool = False
 
     def __post_init__(self) -> None:
         given_spacing(self.spacing_mm)
@@ -54,11 +53,15 @@ class Task(NamedTuple):
 
 
 class Done(NamedTuple):
-    """An image's result, whether an earlier run had found it, and all warnings about it."""
+    """An image's result, whether an earlier run had found it, and all warnings about it.
+
+    The header's ``identity`` is read anew in every run, since no result may hold it.
+    """
 
     result: Result
     reused: bool
     warnings: tuple[str, ...]
+    identity: Identity
 
 
 class ImageWork:
@@ -76,12 +79,8 @@ class ImageWork:
         self.threshold = float(detector.threshold if chosen is None else chosen)
 
     def __call__(self, task: Task) -> Done:
-        try:
+        with stopping_when_full():
             return self._update(task.case, ImageFiles.at(self._settings.out, task.stem))
-        except ResultsError as error:
-            if isinstance(error.__cause__, OSError) and error.__cause__.errno in _NO_ROOM:
-                raise RunError(f"{error} The same command then does what is missing.") from error
-            raise
 
     def _update(self, case: Case, files: ImageFiles) -> Done:
         content = file_sha256(case.path)
@@ -95,7 +94,12 @@ class ImageWork:
                 self._discard(files)
             image = self._read(case)
             result, reused = self._detector.detect(image, threshold=self.threshold), False
-        if not (reused and saved and saved.source == case.path):
+        is_saved = reused and saved is not None and saved.source == case.path
+        if result.clusters and not result.nipple:  # the first release stored none
+            image = image or self._read(case)
+            if nipple := find_nipple(image):
+                result, is_saved = replace(result, nipple=nipple), False
+        if not is_saved:
             write_result(files.result, result, case.path, fingerprint=key)
 
         if self._settings.overlay and not files.overlay.is_file():
@@ -104,7 +108,7 @@ class ImageWork:
             image = image or self._read(case)
             write_overlay(files.overlay, image, result, case.clusters, complete=case.complete)
         warnings = _export(case, result, files, self._settings) if self._settings.dicom else ()
-        return Done(result, reused, result.warnings + warnings)
+        return Done(result, reused, result.warnings + warnings, Identity.of(read_header(case.path)))
 
     def _read(self, case: Case) -> Mammogram:
         return read_case(case, spacing_mm=self._settings.spacing_mm, invert=self._settings.invert)
@@ -115,7 +119,7 @@ class ImageWork:
         if ours or self._settings.overlay:
             remove([files.overlay])
         if ours or self._settings.dicom:
-            remove([files.report, files.presentation])
+            remove([files.report, files.presentation, files.exam_report])
         remove([files.result])
 
     def _fingerprint(self, case: Case, content: str | None) -> str:
@@ -140,8 +144,8 @@ def _saved_result(path: Path, image: Path) -> SavedResult | None:
         # Converters put a JSON file of their own beside an image, under this very name.
         if os.path.lexists(path) and path.parent.resolve() == image.parent.resolve():
             raise ResultsError(
-                f"{path}: lies beside the image and is not a result of cad, so it is left alone. "
-                "Choose another --out."
+                f"{path}: is damaged, or is not a result of cad. It lies beside the image, so it "
+                "is left alone. Remove it, or choose another --out."
             ) from None
         return None
 

@@ -42,6 +42,11 @@ def test_progress_in_a_log_is_an_occasional_line_with_the_time_left(capsys, monk
     assert capsys.readouterr() == ("", "Detecting: 2 of 100, about 0:09:48 left\n")
 
 
+def test_a_long_task_shows_in_a_log_before_its_first_step(capsys):
+    with console.progress("Listing", 50_000):
+        assert capsys.readouterr() == ("", "Listing: 0 of 50,000\n")
+
+
 def test_a_bar_on_the_terminal_leaves_piped_results_alone(capsys, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     monkeypatch.setenv("TERM", "xterm")

@@ -51,7 +51,8 @@ def test_the_table_shows_the_marked_cluster_of_a_sample(sample_data, tmp_path, m
     assert y0 <= int(best[4]) < y1
     assert "For research, not for diagnosis." in run.stdout
     written = set(contents(tmp_path / "cad-results"))
-    assert written == {"synthetic_01.json", "synthetic_01.overlay.png", "clusters.csv"}
+    tables = ("clusters.csv", "images.csv", "breasts.csv", "exams.csv")
+    assert written == {"synthetic_01.json", "synthetic_01.overlay.png", *tables}
 
 
 def test_one_image_alone_gives_what_it_gives_in_a_batch(sample_data, tmp_path, unbroken):

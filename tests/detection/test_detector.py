@@ -30,6 +30,10 @@ def detector(request, shipped, cohort):
     return cad.Detector(train_model(measured_cases_of(cohort, "paper"), QUICK["paper"], 0, "paper"))
 
 
+def test_a_result_shows_its_overlay_in_a_notebook(shipped):
+    assert shipped.detect(IMAGE)._repr_png_().startswith(b"\x89PNG")
+
+
 def candidates(detector, pixels):
     """Return rows of x, y, the box's first and last pixels, and the score."""
     clusters = detector.detect(with_pixels(IMAGE, pixels), threshold=0).clusters

@@ -1,44 +1,22 @@
 """What a run writes, skips and leaves alone. A stand-in detector makes the findings known."""
 
-import csv
 import errno
 import json
 import os
 import shutil
-from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
-import numpy as np
 import pytest
 
 import cad
 from cad.errors import SettingsError
-from cad.findings import Cluster, Result
+from cad.io.lock import hold_folder
 from cad.simulation.phantom import make_phantom
+from tests.workflows.detect_runs import BrightestPixel, contents, rows
 
+TABLES = ("clusters.csv", "images.csv", "breasts.csv", "exams.csv")
 SPOTS = {"a.png": (40, 300), "b.png": (50, 280), "deep/c.png": (60, 260)}
-
-
-@dataclass
-class BrightestPixel:
-    """Finds the brightest pixel with a score of 0.9, and the corner with 0.2."""
-
-    sha256: str = "1"
-    crashes_on: str = ""
-    threshold = 0.5
-
-    def detect(self, image, *, threshold):
-        if image.name == self.crashes_on:
-            os._exit(9)
-        row, column = map(int, np.unravel_index(image.pixels.argmax(), image.pixels.shape))
-        clusters = tuple(
-            Cluster(x, y, (x, y, x + 10, y + 10), score, 2.0)
-            for x, y, score in [(column, row, 0.9), (0, 0, 0.2)]
-            if score >= threshold
-        )
-        about = image.name, image.width, image.height, image.spacing_mm, image.spacing_source
-        return Result(*about, "test", self.sha256, threshold, clusters, (), image.warnings)
 
 
 @pytest.fixture(autouse=True)
@@ -73,22 +51,13 @@ def out(tmp_path):
     return tmp_path / "out"
 
 
-def contents(folder):
-    files = (path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
-
-
-def rows(path):
-    return list(csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()))
-
-
 def test_a_folder_is_mirrored_and_summed_up(archive, out):
     (archive / "notes.txt").write_text("not an image")
     summary = cad.detect(str(archive), out=str(out))
     assert (summary.images, summary.clusters, summary.passed_over) == (3, 3, 1)
     assert (summary.reused, summary.failures, summary.out) == (0, [], out)
     each = {f"{stem}{end}" for stem in ("a", "b", "deep/c") for end in (".json", ".overlay.png")}
-    assert set(contents(out)) == each | {"clusters.csv", "index.html"}
+    assert set(contents(out)) == each | {*TABLES, "index.html"}
     found = {row["image"]: (float(row["x"]), float(row["y"])) for row in rows(out / "clusters.csv")}
     assert found == SPOTS
     assert "deep/c.overlay.png" in (out / "index.html").read_text()
@@ -96,7 +65,7 @@ def test_a_folder_is_mirrored_and_summed_up(archive, out):
 
 def test_settings_reach_the_result(archive, out):
     cad.detect(archive / "a.png", out=out, spacing_mm=0.25, threshold=0, overlay=False)
-    assert set(contents(out)) == {"a.json", "clusters.csv"}
+    assert set(contents(out)) == {"a.json", *TABLES}
     saved = json.loads((out / "a.json").read_text())
     assert (saved["spacing_mm"], saved["threshold"]) == (0.25, 0)
     assert [cluster["score"] for cluster in saved["clusters"]] == [0.9, 0.2]
@@ -164,7 +133,7 @@ def test_a_moved_archive_is_not_done_again(archive, out):
 def test_no_overlay_outlives_its_result(archive, out):
     cad.detect(archive / "a.png", out=out)
     cad.detect(archive / "a.png", out=out, threshold=0, overlay=False)
-    assert set(contents(out)) == {"a.json", "clusters.csv"}
+    assert set(contents(out)) == {"a.json", *TABLES}
 
 
 def test_a_data_sets_spacing_is_used_and_its_marks_are_drawn(archive, out):
@@ -189,7 +158,7 @@ def test_bad_files_are_listed_and_the_rest_are_done(archive, out, detector):
     assert listed == summary.failures
     assert [name for name, error in listed if name in error] == ["a.png", "b.png", "gone.dcm"]
     assert "crashed" in listed[1][1]
-    assert set(contents(out)) == {"deep/c.json", "clusters.csv", "failures.csv", "index.html"}
+    assert set(contents(out)) == {"deep/c.json", *TABLES, "failures.csv", "index.html"}
 
     (archive / "a.png").write_bytes(whole)
     detector.crashes_on = ""
@@ -226,7 +195,7 @@ def test_results_among_the_images_are_not_taken_for_images(archive):
     assert before.items() <= contents(archive).items()
 
 
-@pytest.mark.parametrize("name", ["a.overlay.png", "a.sr.dcm", "clusters.csv"])
+@pytest.mark.parametrize("name", ["a.overlay.png", "a.sr.dcm", "clusters.csv", "images.csv"])
 def test_an_input_is_never_overwritten(archive, name):
     shutil.copy(archive / "b.png", archive / name)
     (archive / "clusters.csv").write_text("image,label\nb.png,normal\n")
@@ -269,3 +238,18 @@ def test_a_file_is_no_folder_for_results(archive):
 def test_no_input_is_a_wrong_call(out):
     with pytest.raises(SettingsError, match="No input"):
         cad.detect([], out=out)
+
+
+def test_a_run_into_a_folder_in_use_is_refused_and_changes_nothing(archive, out):
+    cad.detect(archive / "a.png", out=out, overlay=False)
+    before = contents(out)
+    with hold_folder(out), pytest.raises(cad.CadError, match="in use by another run"):
+        cad.detect(archive, out=out, force=True)
+    assert contents(out) == before
+
+
+def test_a_users_own_table_of_our_name_is_left_alone(archive):
+    (archive / "images.csv").write_text("file,scanner\na.png,ours\n")
+    summary = cad.detect(archive / "a.png", out=archive, overlay=False)
+    assert ["images.csv: is not a table of cad" in each for each in summary.warnings] == [True]
+    assert (archive / "images.csv").read_text() == "file,scanner\na.png,ours\n"

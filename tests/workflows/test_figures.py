@@ -105,9 +105,10 @@ def test_without_marks_a_run_gives_overlays_and_its_best_clusters(run, out):
     assert names(drawn) == {"gallery.png", "gallery.pdf", "gallery.svg"} | overlays
 
 
-def test_a_lost_image_or_damaged_result_is_named_and_the_rest_drawn(run, out):
+@pytest.mark.parametrize("remains", ['{"format_version": 1, "ima', "\0" * 900], ids=["cut", "NUL"])
+def test_a_lost_image_or_damaged_result_is_named_and_the_rest_drawn(run, out, remains):
     edit(run / "synthetic_03.json", source="/moved/since.png")
-    (run / "synthetic_11.json").write_text('{"format_version": 1, "ima')
+    (run / "synthetic_11.json").write_text(remains)
     (run / "notes.json").write_text('{"mine": true}')
     done = CliRunner().invoke(app, ["figures", str(run), "--out", str(out), "--jobs", "1"])
     assert done.exit_code == 1

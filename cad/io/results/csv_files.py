@@ -1,11 +1,13 @@
 """The tables that sum up a run of detection. docs/detect.md describes their columns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from cad.findings import CLUSTER_COLUMNS, Result
+from cad.findings import Row
 from cad.io.delimited import write_csv
+
+_TELLING_COLUMNS = 7  # later releases may add columns after these
 
 
 class FailedInput(NamedTuple):
@@ -20,11 +22,21 @@ class FailedInput(NamedTuple):
     error: str
 
 
-def write_clusters(path: Path, results: Iterable[Result]) -> None:
-    """Write one row for each cluster, taking the results one at a time."""
-    write_csv(path, CLUSTER_COLUMNS, ([*row.values()] for each in results for row in each.rows()))
+def write_table(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    """Write the ``columns`` of the ``rows`` to ``path``, taking the rows one at a time."""
+    write_csv(path, columns, ([row[column] for column in columns] for row in rows))
+
+
+def is_other_table(path: Path, columns: Sequence[str]) -> bool:
+    """Tell whether ``path`` holds a user's own table, not ours with these ``columns``."""
+    heading = ",".join(columns[:_TELLING_COLUMNS]).encode()
+    try:
+        with path.open("rb") as file:
+            return not heading.startswith(file.read(len(heading)).rstrip(b"\0"))
+    except OSError:
+        return False
 
 
 def write_failures(path: Path, failures: Iterable[FailedInput]) -> None:
-    """Write one row for each input that failed."""
+    """Write a row to ``path`` for each of the ``failures``."""
     write_csv(path, FailedInput._fields, failures)

@@ -1,15 +1,16 @@
 from dataclasses import replace
 from pathlib import Path
 
+from cad.findings import CLUSTER_COLUMNS
 from cad.io.results import read_result
-from cad.io.results.csv_files import FailedInput, write_clusters, write_failures
+from cad.io.results.csv_files import FailedInput, write_failures, write_table
 
 RESULT = read_result(Path(__file__).parent / "fixtures" / "result-v1.json").result
 
 
 def test_each_cluster_is_a_ranked_row_whose_name_stays_text(tmp_path):
     twice = replace(RESULT, image="=1+1.dcm", clusters=RESULT.clusters * 2)
-    write_clusters(tmp_path / "clusters.csv", iter([RESULT, replace(RESULT, clusters=()), twice]))
+    write_table(tmp_path / "clusters.csv", CLUSTER_COLUMNS, iter(RESULT.rows() + twice.rows()))
     assert (tmp_path / "clusters.csv").read_text(encoding="utf-8-sig").splitlines() == [
         "image,rank,score,x,y,x0,y0,x1,y1,size_mm,specks,extent_mm,hull_area_mm2,per_cm2,"
         "linearity,morphology,distribution,suspicion",

@@ -1,7 +1,5 @@
 """The objects are read back with pydicom, and judged by dicom3tools and DCMTK where installed."""
 
-import shutil
-import subprocess
 from copy import deepcopy
 
 import numpy as np
@@ -13,6 +11,7 @@ from cad.errors import ResultsError, SettingsError
 from cad.findings import NOTICE, Cluster, Result
 from cad.io.results import dicom_export
 from cad.io.results.dicom_export import NotReferableError, write_dicom_objects
+from tests.io.results.dicom_checks import assert_valid_report, codes, items, run
 
 pytest.importorskip("highdicom")
 
@@ -68,6 +67,24 @@ def accented(dataset):
     dataset.SpecificCharacterSet, dataset.PatientName = "ISO_IR 100", "Synthétique^Zoë"
 
 
+def in_a_tomosynthesis_object(dataset):
+    """A synthetic view, which keeps its side, spacing, rescale and window in functional groups."""
+    groups = {
+        "PixelMeasuresSequence": {"PixelSpacing": [0.1, 0.1]},
+        "FrameAnatomySequence": {"FrameLaterality": "L"},
+        "PixelValueTransformationSequence": {"RescaleSlope": 2, "RescaleIntercept": -9000},
+        "FrameVOILUTSequence": {"WindowCenter": -5800, "WindowWidth": 6400},
+    }
+    shared = pydicom.Dataset()
+    for keyword, tags in groups.items():
+        setattr(shared, keyword, [pydicom.Dataset()])
+        shared[keyword][0].update(tags)
+    dataset.SOPClassUID, dataset.NumberOfFrames = pydicom.uid.BreastTomosynthesisImageStorage, 1
+    dataset.SharedFunctionalGroupsSequence = [shared]
+    del dataset.ImagerPixelSpacing, dataset.ImageLaterality
+    del dataset.WindowCenter, dataset.WindowWidth
+
+
 SHOWN = [as_is, monochrome1, monochrome1_without_a_window, rescaled, with_a_table]
 
 
@@ -87,33 +104,10 @@ def export(folder, source, result=None, **options):
     return paths
 
 
-def items(dataset, meaning):
-    """Return the content items of a report with this concept name, at any depth."""
-    found = []
-    for item in dataset.get("ContentSequence", []):
-        if [code.CodeMeaning for code in item.get("ConceptNameCodeSequence", [])] == [meaning]:
-            found.append(item)
-        found += items(item, meaning)
-    return found
-
-
-def codes(dataset, meaning):
-    return [item.ConceptCodeSequence[0].CodeValue for item in items(dataset, meaning)]
-
-
-def run(program, *arguments):
-    if not shutil.which(program):
-        pytest.skip(f"{program} is not installed")
-    done = subprocess.run([program, *arguments], capture_output=True, encoding="latin-1")
-    return done.returncode, (done.stdout + done.stderr).splitlines()
-
-
 def assert_valid(report, state):
-    for path in (report, state):
-        status, lines = run("dciodvfy", path)
-        assert (status, [line for line in lines if "Error" in line]) == (0, [])
-    status, lines = run("dsrdump", report)
-    assert (status, [line for line in lines if line.startswith(("E:", "F:"))]) == (0, [])
+    assert_valid_report(report)
+    status, lines = run("dciodvfy", state)
+    assert (status, [line for line in lines if "Error" in line]) == (0, [])
     assert "W: Test passed." in run("dcmpschk", state)[1]
 
 
@@ -221,3 +215,29 @@ def test_without_highdicom_the_error_names_the_extra(monkeypatch):
     monkeypatch.setattr(dicom_export, "find_spec", lambda name: None)
     with pytest.raises(SettingsError, match=r"\[dicom-export\]"):
         dicom_export.require_highdicom()
+
+
+def test_a_synthetic_view_in_a_tomosynthesis_object_keeps_its_side_and_window(tmp_path, source):
+    in_a_tomosynthesis_object(source)
+    paths = export(tmp_path, source)
+    report, state = map(pydicom.dcmread, paths)
+    assert (set(codes(report, "Laterality")), state.Laterality) == ({"7771000"}, "L")
+    assert (state.RescaleSlope, state.SoftcopyVOILUTSequence[0].WindowCenter) == (2, -5800)
+    assert_valid(*paths)
+
+
+def test_a_failure_of_ours_is_not_blamed_on_the_header_nor_quotes_it(tmp_path, source, monkeypatch):
+    def fail(*_):
+        raise AttributeError("Doe^Jane")
+
+    monkeypatch.setattr("cad.io.results.dicom_export.presentation.presentation_state", fail)
+    with pytest.raises(NotReferableError, match=r"presentation state.*a fault in cad") as raised:
+        export(tmp_path, source)
+    assert not {"header", "Export", "Doe^Jane"} & set(str(raised.value).split())
+
+
+@pytest.mark.parametrize("table", ["VOILUTSequence", "ModalityLUTSequence"])
+def test_an_empty_table_in_the_header_is_passed_over(tmp_path, source, table):
+    del source.WindowCenter, source.WindowWidth
+    setattr(source, table, [pydicom.Dataset()])
+    assert_valid(*export(tmp_path, source))

@@ -2,12 +2,14 @@
 
 import os
 import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from cad.errors import ResultsError, SettingsError
-from cad.findings import Result
+from cad.findings import ClusterIndex, Result
 from cad.io.files import whole_file
 
 if TYPE_CHECKING:
@@ -15,7 +17,16 @@ if TYPE_CHECKING:
 
 
 class NotReferableError(ResultsError):
-    """The source is nothing that a DICOM object can point at. Other results are not affected."""
+    """No DICOM object can be made for the source. Other results are not affected."""
+
+
+class ExamImage(NamedTuple):
+    """An image of an exam. Its result is None if detection failed."""
+
+    source: "Path | Dataset"
+    result: Result | None
+    laterality: str
+    view: str
 
 
 def require_highdicom() -> None:
@@ -55,17 +66,87 @@ def write_dicom_objects(
     from cad.io.results.dicom_export.reference import open_source, reference_copy
     from cad.io.results.dicom_export.report import structured_report
 
-    with warnings.catch_warnings(action="ignore"):  # they quote header values, a patient's too
+    with _building(result.image, "structured report"):
+        dataset = open_source(source)
+        image = reference_copy(dataset, result)
+        _save(structured_report(image, result), Path(sr_path))
+    with _building(result.image, "presentation state"):
+        _save(presentation_state(image, dataset, result, invert), Path(pr_path))
+
+
+def write_cad_report(
+    path: Path,
+    images: Sequence[ExamImage],
+    partners: Mapping[ClusterIndex, ClusterIndex],
+    fingerprint: str,
+    *,
+    force: bool = False,
+) -> bool:
+    """Write the Mammography CAD SR of an exam. Like the other objects, it names the patient.
+
+    Args:
+        path: Where the report goes.
+        images: The exam's. Those that nothing can refer to, and copies, are left out.
+        partners: The clusters paired across views, as (index of image, index of cluster).
+        fingerprint: A digest of the results. It fixes the report's UID, by which a report that
+            is up to date is known and kept.
+        force: Write it even so.
+
+    Returns:
+        Whether there is a report: there is none if no image with a result can be referred to.
+    """
+    require_highdicom()
+    from pydicom.uid import generate_uid
+
+    from cad.io.results.dicom_export.cad_report import Viewed, cad_report
+    from cad.io.results.dicom_export.reference import open_source, reference_copy
+
+    with _building(str(path), "Mammography CAD SR"):
+        instance = generate_uid(entropy_srcs=[fingerprint])
+        if not force and _is_whole(path, instance):
+            return True
+        views: dict[str, tuple[int, Viewed]] = {}
+        # Those with results come first, so that a sound file is preferred to its broken copy.
+        for index, each in sorted(enumerate(images), key=lambda pair: pair[1].result is None):
+            with suppress(NotReferableError if each.result else Exception):  # it may be broken
+                image = reference_copy(open_source(each.source), each.result)
+                views.setdefault(image.SOPInstanceUID, (index, Viewed(image, *each[1:])))
+        if not any(viewed.result for _, viewed in views.values()):
+            return False
+        kept = {index: place for place, (index, _) in enumerate(views.values())}
+        pairs = {
+            (kept[a], i): (kept[b], j) for (a, i), (b, j) in partners.items() if {a, b} <= {*kept}
+        }
+        _save(cad_report([viewed for _, viewed in views.values()], pairs, instance), path)
+    return True
+
+
+@contextmanager
+def _building(name: str, what: str) -> Iterator[None]:
+    """Keep the libraries' words from the user: they quote header values, a patient's too.
+
+    What is wrong with a header is mended or named where it is read, so the rest is our fault.
+    """
+    with warnings.catch_warnings(action="ignore"):
         try:
-            dataset = open_source(source)
-            image = reference_copy(dataset, result)
-            _save(structured_report(image, result), Path(sr_path))
-            _save(presentation_state(image, dataset, result, invert), Path(pr_path))
+            yield
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise NotReferableError(
-                f"{result.image}: its header is too far from the standard for DICOM objects to "
-                f"refer to it ({type(error).__name__}). Export it again."
+                f"{name}: cad failed to make the {what} ({type(error).__name__}). The other "
+                "results are not affected. This is a fault in cad; please report it."
             ) from error
+
+
+def _is_whole(path: Path, instance: str) -> bool:
+    """Tell whether a file holds the whole of the report with this UID."""
+    from pydicom import dcmread
+
+    try:
+        report = dcmread(path)
+        last = report.ContentSequence[-1].ConceptCodeSequence[0]
+        return bool(report.SOPInstanceUID == instance and last.CodeMeaning == "Not Attempted")
+    except Exception:  # a damaged file fails in many ways, and is simply written again
+        return False
 
 
 def _save(dataset: "Dataset", path: Path) -> None:

@@ -14,7 +14,7 @@ from cad.io.images.dicom import tags
 from cad.io.images.dicom.pixels import read_stored
 from cad.io.images.dicom.polarity import inverting_tags, is_linear, rises_with_beam
 from cad.io.results.dicom_export import NotReferableError
-from cad.io.results.dicom_export.reference import laterality, new_series
+from cad.io.results.dicom_export.reference import new_series
 from cad.io.results.dicom_export.report import outline
 
 SERIES_NUMBER = 9002
@@ -54,7 +54,7 @@ def presentation_state(image: Dataset, source: Dataset, result: Result, invert: 
         ),
         **new_series(image, SERIES_NUMBER),
     )
-    state.Laterality = laterality(image)
+    state.Laterality = image.ImageLaterality
     state.update(_modality_transform(source))
     state.SoftcopyVOILUTSequence = [_window(source)]
     return state
@@ -74,10 +74,25 @@ def _texts(result: Result) -> list[pr.TextObject]:
     return texts
 
 
+def _of_the_frame(source: Dataset, keyword: str) -> Dataset:
+    """Return the item in which a tomosynthesis object keeps some tags; else the source itself."""
+    return next(iter(tags.frame_items(source, keyword)), source)
+
+
+def _tables(source: Dataset, keyword: str) -> list[Dataset]:
+    """Return the look-up tables in a sequence, less the items that an anonymiser has emptied."""
+    return [
+        table
+        for table in tags.items(source, keyword)
+        if len(tags.values(table, "LUTDescriptor")) == 3 and tags.values(table, "LUTData")
+    ]
+
+
 def _modality_transform(source: Dataset) -> Dataset:
     """Return the source's rescale, which the state must repeat for its window to fit."""
     transform = Dataset()
-    if tables := tags.items(source, "ModalityLUTSequence"):
+    source = _of_the_frame(source, "PixelValueTransformationSequence")
+    if tables := _tables(source, "ModalityLUTSequence"):
         transform.ModalityLUTSequence = deepcopy(tables[:1])
     elif tags.number(source, "RescaleSlope", 0):
         transform.RescaleSlope = _decimal(tags.number(source, "RescaleSlope", 1))
@@ -88,13 +103,13 @@ def _modality_transform(source: Dataset) -> Dataset:
 
 def _window(source: Dataset) -> Dataset:
     """Return the source's first window, else its first table, else one that spans its pixels."""
-    window = Dataset()
-    centres, widths = tags.numbers(source, "WindowCenter"), tags.numbers(source, "WindowWidth")
+    window, stated = Dataset(), _of_the_frame(source, "FrameVOILUTSequence")
+    centres, widths = tags.numbers(stated, "WindowCenter"), tags.numbers(stated, "WindowWidth")
     if centres and widths and widths[0] > 1:
         centre, width = centres[0], widths[0]
-        if (function := tags.text(source, "VOILUTFunction")) in _WINDOW_FUNCTIONS:
+        if (function := tags.text(stated, "VOILUTFunction")) in _WINDOW_FUNCTIONS:
             window.VOILUTFunction = function
-    elif tables := tags.items(source, "VOILUTSequence"):
+    elif tables := _tables(stated, "VOILUTSequence"):
         window.VOILUTSequence = [_sixteen_bit(tables[0])]
         return window
     else:

@@ -4,6 +4,7 @@ import os
 import re
 from contextlib import suppress
 from copy import deepcopy
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from pydicom.valuerep import DA, TM
 
 from cad.errors import ResultsError
 from cad.findings import NOTICE, Result
-from cad.io.images.dicom import tags
+from cad.io.images.dicom import exam, tags
 from cad.io.images.dicom.file import open_dicom
 from cad.io.images.formats import Format, first_bytes, image_format
 from cad.io.results.dicom_export import NotReferableError
@@ -43,8 +44,13 @@ def open_source(source: str | os.PathLike[str] | Dataset) -> Dataset:
         raise ResultsError(f"{path}: cannot be read ({error.strerror or error}).") from error
 
 
-def reference_copy(source: Dataset, result: Result) -> Dataset:
-    """Return what highdicom needs to know of the image. Nothing is made up but the SOP class."""
+def reference_copy(source: Dataset, result: Result | None) -> Dataset:
+    """Return what highdicom needs to know of the image. Nothing is made up but the SOP class.
+
+    Args:
+        source: The image's tags.
+        result: What was found in it, or None if detection failed.
+    """
     image = Dataset()
     for tag in sorted(source.keys()):
         if tag.group <= _LAST_GROUP and tag.group != _PICTURE_GROUP and not tag.is_private:
@@ -52,26 +58,44 @@ def reference_copy(source: Dataset, result: Result) -> Dataset:
                 image.add(deepcopy(source[tag]))
     for keyword in _PICTURE_TAGS_KEPT:
         setattr(image, keyword, int(tags.number(source, keyword, 1)))
-    if (image.Columns, image.Rows) != (result.width, result.height):
+    if result and (image.Columns, image.Rows) != (result.width, result.height):
         raise ResultsError(
             f"{result.image}: is {image.Columns} x {image.Rows} pixels, but its result is for "
             f"{result.width} x {result.height}. Detect on this image again."
         )
-    _identify(image, getattr(source, "file_meta", Dataset()), result.image)
+    _identify(
+        image, getattr(source, "file_meta", Dataset()), result.image if result else "The image"
+    )
     _fill_patient_and_study(image)
     # highdicom reads the orientation and spacing of any image that it knows for a radiograph.
     is_described = len(tags.numbers(image, "ImagerPixelSpacing")) == 2
     is_described &= len(list(filter(None, tags.values(image, "PatientOrientation")))) == 2
     image.Modality = "MG" if is_described else "OT"
+    image.ImageLaterality = exam.laterality(source)
+    # It also expects these of every class that can hold many frames, as tomosynthesis does.
+    image.NumberOfFrames = 1
+    image.SharedFunctionalGroupsSequence = [Dataset()]
+    image.PerFrameFunctionalGroupsSequence = [Dataset()]
     if not tags.text(image, "FrameOfReferenceUID"):
         image.pop("FrameOfReferenceUID", None)
     return image
 
 
-def laterality(image: Dataset) -> str:
-    """Return L or R, or nothing if the header does not tell."""
-    stated = tags.text(image, "ImageLaterality") or tags.text(image, "Laterality")
-    return stated if stated in ("L", "R") else ""
+@cache
+def release() -> str:
+    """Return our version."""
+    return version(PRODUCT)
+
+
+def parameters(result: Result) -> list[str]:
+    """Return the lines that say how ``result`` was made."""
+    model = ascii(result.model_name)  # the object is in the source's character set
+    return [
+        NOTICE,
+        f"model {model}, SHA-256 {result.model_sha256}",
+        f"threshold {result.threshold:g}",
+        f"spacing {result.spacing_mm:g} mm ({result.spacing_source})",
+    ]
 
 
 def new_series(image: Dataset, number: int) -> dict[str, Any]:
@@ -84,7 +108,7 @@ def new_series(image: Dataset, number: int) -> dict[str, Any]:
         "series_description": f"CAD clusters. {NOTICE}",
         "manufacturer": PRODUCT,
         "manufacturer_model_name": PRODUCT,
-        "software_versions": version(PRODUCT),
+        "software_versions": release(),
         "device_serial_number": "0",
         "specific_character_set": image.get("SpecificCharacterSet") or None,
     }

@@ -1,16 +1,14 @@
 """The structured report: TID 1500, with a summary and one planar region for each cluster."""
 
-from importlib.metadata import version
-
 import numpy as np
 from highdicom import sr
 from numpy.typing import NDArray
 from pydicom import Dataset, uid
 from pydicom.sr.coding import Code
 
-from cad.findings import NOTICE, Cluster, Result
+from cad.findings import Cluster, Result
 from cad.io.images.spacing import ASSUMED
-from cad.io.results.dicom_export.reference import PRODUCT, laterality, new_series
+from cad.io.results.dicom_export.reference import PRODUCT, new_series, parameters, release
 
 SERIES_NUMBER = 9001  # after the images, in a viewer's list
 
@@ -21,7 +19,7 @@ _SIDES = {"L": Code("7771000", "SCT", "Left"), "R": Code("24028007", "SCT", "Rig
 _SUMMARY = Code("111017", "DCM", "CAD Processing and Findings Summary")
 _WITHOUT_FINDINGS = Code("111241", "DCM", "All algorithms succeeded; without findings")
 _WITH_FINDINGS = Code("111242", "DCM", "All algorithms succeeded; with findings")
-_CLUSTER = Code("129769006", "SCT", "Calcification Cluster")
+CLUSTER = Code("129769006", "SCT", "Calcification Cluster")
 _SCORE = Code("246262008", "SCT", "Score")  # not Certainty of Finding: it is no probability
 _LENGTH = Code("410668003", "SCT", "Length")
 _NO_UNITS = Code("1", "UCUM", "no units")
@@ -62,7 +60,7 @@ def _summary_group(image: Dataset, result: Result) -> sr.MeasurementsAndQualitat
     return sr.MeasurementsAndQualitativeEvaluations(
         tracking_identifier=_tracking("Summary"),
         algorithm_id=_algorithm(result),
-        finding_sites=_measured_points(image),
+        finding_sites=_sites(image),
         qualitative_evaluations=[sr.QualitativeEvaluation(_SUMMARY, outcome)],
     )
 
@@ -77,8 +75,8 @@ def _cluster_group(
     return sr.PlanarROIMeasurementsAndQualitativeEvaluations(
         tracking_identifier=_tracking(f"Cluster {number}"),
         referenced_region=sr.ImageRegion("POLYLINE", outline(cluster, result), source),
-        finding_type=_CLUSTER,
-        finding_sites=_measured_points(image),
+        finding_type=CLUSTER,
+        finding_sites=_sites(image),
         measurements=measurements,
     )
 
@@ -87,19 +85,9 @@ def _tracking(name: str) -> sr.TrackingIdentifier:
     return sr.TrackingIdentifier(uid=uid.generate_uid(prefix=None), identifier=name)
 
 
-def _measured_points(image: Dataset) -> list[sr.FindingSite]:
-    return [sr.FindingSite(_BREAST, laterality=_SIDES.get(laterality(image)))]
+def _sites(image: Dataset) -> list[sr.FindingSite]:
+    return [sr.FindingSite(_BREAST, laterality=_SIDES.get(image.ImageLaterality))]
 
 
 def _algorithm(result: Result) -> sr.AlgorithmIdentification:
-    model = ascii(result.model_name)  # the object is in the source's character set
-    return sr.AlgorithmIdentification(
-        name=PRODUCT,
-        version=version(PRODUCT),
-        parameters=[
-            NOTICE,
-            f"model {model}, SHA-256 {result.model_sha256}",
-            f"threshold {result.threshold:g}",
-            f"spacing {result.spacing_mm:g} mm ({result.spacing_source})",
-        ],
-    )
+    return sr.AlgorithmIdentification(PRODUCT, release(), parameters(result))

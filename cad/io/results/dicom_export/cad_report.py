@@ -1,0 +1,214 @@
+"""The Mammography CAD SR of one exam: TID 4000 of DICOM part 16."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from highdicom import SOPClass
+from pydicom import Dataset, uid
+from pydicom.sr.codedict import codes
+from pydicom.sr.coding import Code
+
+from cad.findings import ClusterIndex, Result
+from cad.io.images.dicom import tags
+from cad.io.images.spacing import ASSUMED
+from cad.io.results.dicom_export import content as item
+from cad.io.results.dicom_export.content import CONTAINS, CONTEXT, INFERRED, MODIFIER, PROPERTY
+from cad.io.results.dicom_export.reference import PRODUCT, new_series, parameters, release
+from cad.io.results.dicom_export.report import CLUSTER, outline
+
+SERIES_NUMBER = 9003
+
+_DCM = codes.DCM
+_LIBRARY = 1, 2  # the root's second child
+_ENGLISH = Code("en", "RFC5646", "English")
+_SIDES = {"L": Code("80248007", "SCT", "Left breast"), "R": Code("73056007", "SCT", "Right breast")}
+_VIEWS = {
+    "CC": Code("399162004", "SCT", "cranio-caudal"),
+    "MLO": Code("399368009", "SCT", "medio-lateral oblique"),
+    "ML": Code("399260004", "SCT", "medio-lateral"),
+    "LM": Code("399352003", "SCT", "latero-medial"),
+}
+_PERCENT = Code("%", "UCUM", "Percent")
+_MICROMETRE = Code("um", "UCUM", "micrometer")
+_NO_UNITS = Code("1", "UCUM", "no units")
+_SCORE_IS_NO_PROBABILITY = "Certainty of Finding is 100 times a ranking score, and no probability."
+
+
+class Viewed(NamedTuple):
+    """An image of the exam, from ``reference_copy``. Its result is None if detection failed."""
+
+    image: Dataset
+    result: Result | None
+    laterality: str
+    view: str
+
+
+def cad_report(
+    views: Sequence[Viewed], partners: Mapping[ClusterIndex, ClusterIndex], instance: str
+) -> Dataset:
+    """Return the report, which joins the study of the first image.
+
+    Args:
+        views: The exam's images. At least one has a result.
+        partners: The clusters that were paired across views.
+        instance: The report's SOP instance UID.
+    """
+    first = views[0].image
+    report = SOPClass(
+        study_instance_uid=first.StudyInstanceUID,
+        sop_class_uid=uid.MammographyCADSRStorage,
+        modality="SR",
+        transfer_syntax_uid=uid.ExplicitVRLittleEndian,
+        **new_series(first, SERIES_NUMBER) | {"sop_instance_uid": instance},
+    )
+    report.copy_patient_and_study_information(first)
+    now = datetime.now()
+    header = item.tagged(
+        ContentDate=f"{now:%Y%m%d}",
+        ContentTime=f"{now:%H%M%S}",
+        CompletionFlag="COMPLETE",
+        VerificationFlag="UNVERIFIED",
+        ReferencedPerformedProcedureStepSequence=[],
+        PerformedProcedureCodeSequence=[],
+        CurrentRequestedProcedureEvidenceSequence=_evidence(views),
+        ContentTemplateSequence=[item.tagged(MappingResource="DCMR", TemplateIdentifier="4000")],
+    )
+    root = item.container(
+        "",
+        _DCM.MammographyCADReport,
+        item.code(MODIFIER, _DCM.LanguageOfContentItemAndDescendants, _ENGLISH),
+        item.container(CONTAINS, _DCM.ImageLibrary, *map(_library_entry, views)),
+        _findings(views, partners),
+        _detections(views),
+        item.code(CONTAINS, _DCM.SummaryOfAnalyses, _DCM.NotAttempted),
+    )
+    report.update(header)
+    report.update(root)
+    return report
+
+
+def _evidence(views: Sequence[Viewed]) -> list[Dataset]:
+    studies: dict[str, dict[str, list[Dataset]]] = defaultdict(lambda: defaultdict(list))
+    for image, *_ in views:
+        studies[image.StudyInstanceUID][image.SeriesInstanceUID].append(item.instance(image))
+    return [
+        item.tagged(
+            StudyInstanceUID=study,
+            ReferencedSeriesSequence=[
+                item.tagged(SeriesInstanceUID=series, ReferencedSOPSequence=images)
+                for series, images in held.items()
+            ],
+        )
+        for study, held in studies.items()
+    ]
+
+
+def _library_entry(viewed: Viewed) -> Dataset:
+    """TID 4020."""
+    context = []
+    if viewed.laterality in _SIDES:
+        context.append(item.code(CONTEXT, _DCM.ImageLaterality, _SIDES[viewed.laterality]))
+    if viewed.view in _VIEWS:
+        context.append(item.code(CONTEXT, _DCM.ImageView, _VIEWS[viewed.view]))
+    if len(axes := list(filter(None, tags.values(viewed.image, "PatientOrientation")))) == 2:
+        context.append(item.text(CONTEXT, _DCM.PatientOrientationRow, axes[0]))
+        context.append(item.text(CONTEXT, _DCM.PatientOrientationColumn, axes[1]))
+    if viewed.result and viewed.result.spacing_source != ASSUMED:
+        for name in (_DCM.HorizontalPixelSpacing, _DCM.VerticalPixelSpacing):
+            context.append(item.number(CONTEXT, name, 1000 * viewed.result.spacing_mm, _MICROMETRE))
+    return item.image(viewed.image, *context)
+
+
+def _findings(views: Sequence[Viewed], partners: Mapping[ClusterIndex, ClusterIndex]) -> Dataset:
+    """TID 4001, with an impression (TID 4003) for each lesion."""
+    impressions = [
+        item.container(INFERRED, _DCM.IndividualImpressionRecommendation, _shown(), lesion)
+        for lesion in _lesions(views, partners)
+    ]
+    outcomes = (
+        (_DCM.AllAlgorithmsSucceededWithoutFindings, _DCM.AllAlgorithmsSucceededWithFindings)
+        if all(viewed.result for viewed in views)
+        else (
+            _DCM.NotAllAlgorithmsSucceededWithoutFindings,
+            _DCM.NotAllAlgorithmsSucceededWithFindings,
+        )
+    )
+    outcome = outcomes[bool(impressions)]
+    return item.code(CONTAINS, _DCM.CADProcessingAndFindingsSummary, outcome, *impressions)
+
+
+def _lesions(
+    views: Sequence[Viewed], partners: Mapping[ClusterIndex, ClusterIndex]
+) -> Iterator[Dataset]:
+    """Yield each cluster once: alone, or with its partner as a composite feature (TID 4004)."""
+    results = {index: viewed.result for index, viewed in enumerate(views) if viewed.result}
+    for index, result in results.items():
+        for spot in ((index, own) for own in range(len(result.clusters))):
+            other = partners.get(spot)
+            if other is None or partners.get(other) != spot:
+                yield _finding(CONTAINS, result, spot)
+            elif spot < other:
+                yield item.code(
+                    CONTAINS,
+                    _DCM.CompositeFeature,
+                    CLUSTER,
+                    _shown(),
+                    item.code(
+                        PROPERTY, _DCM.CompositeType, _DCM.TargetContentItemsAreRelatedSpatially
+                    ),
+                    item.code(PROPERTY, _DCM.ScopeOfFeature, _DCM.FeatureDetectedOnMultipleImages),
+                    *_algorithm(),
+                    *(_finding(INFERRED, results[each[0]], each) for each in (spot, other)),
+                )
+
+
+def _finding(relation: str, result: Result, spot: ClusterIndex) -> Dataset:
+    """TID 4006. DICOM counts from a pixel's corner, and we from its centre."""
+    cluster, on = result.clusters[spot[1]], (*_LIBRARY, spot[0] + 1)
+    count = item.number(PROPERTY, _DCM.NumberOfCalcifications, len(cluster.specks), _NO_UNITS)
+    return item.code(
+        relation,
+        _DCM.SingleImageFinding,
+        CLUSTER,
+        _shown(),
+        *_algorithm(),
+        item.number(PROPERTY, _DCM.CertaintyOfFinding, round(100 * cluster.score, 2), _PERCENT),
+        item.graphic(_DCM.Center, "POINT", (cluster.x + 0.5, cluster.y + 0.5), on),
+        item.graphic(_DCM.Outline, "POLYLINE", outline(cluster, result).ravel(), on),
+        *([count] if cluster.specks else []),
+    )
+
+
+def _detections(views: Sequence[Viewed]) -> Dataset:
+    """TID 4015 and 4017: which images were searched, so that no findings differs from no search."""
+    searched = [viewed.result for viewed in views if viewed.result]
+    settings = dict.fromkeys(line for result in searched for line in parameters(result))
+    groups = []
+    for heading, failed in ((_DCM.SuccessfulDetections, False), (_DCM.FailedDetections, True)):
+        images = [
+            item.reference(PROPERTY, (*_LIBRARY, number))
+            for number, viewed in enumerate(views, start=1)
+            if (viewed.result is None) == failed
+        ]
+        if images:
+            about = _algorithm(*settings, _SCORE_IS_NO_PROBABILITY)
+            performed = item.code(CONTAINS, _DCM.DetectionPerformed, CLUSTER, *about, *images)
+            groups.append(item.container(INFERRED, heading, performed))
+    outcome = _DCM.Succeeded if len(searched) == len(views) else _DCM.PartiallySucceeded
+    return item.code(CONTAINS, _DCM.SummaryOfDetections, outcome, *groups)
+
+
+def _shown() -> Dataset:
+    required = _DCM.PresentationRequiredRenderingDeviceIsExpectedToPresent
+    return item.code(MODIFIER, _DCM.RenderingIntent, required)
+
+
+def _algorithm(*settings: str) -> list[Dataset]:
+    """TID 4019."""
+    return [
+        item.text(PROPERTY, _DCM.AlgorithmName, PRODUCT),
+        item.text(PROPERTY, _DCM.AlgorithmVersion, release()),
+        *(item.text(PROPERTY, _DCM.AlgorithmParameters, line) for line in settings),
+    ]
