@@ -16,6 +16,7 @@ __all__ = [
     "evaluate",
     "info",
     "read_mammogram",
+    "review",
     "suggest",
     "train",
 ]
@@ -31,6 +32,7 @@ _HOMES = {
     "evaluate": "cad.workflows.evaluate",
     "info": "cad.workflows.info",
     "read_mammogram": "cad.io",
+    "review": "cad.workflows.review",
     "suggest": "cad.workflows.suggest",
     "train": "cad.workflows.train",
 }
@@ -47,6 +49,7 @@ if TYPE_CHECKING:
     from cad.workflows.evaluate import evaluate
     from cad.workflows.figures import draw_figures
     from cad.workflows.info import info
+    from cad.workflows.review import review
     from cad.workflows.suggest import suggest
     from cad.workflows.train import train
 

@@ -10,7 +10,18 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 import cad
-from cad.cli import compare, console, contrast, detect, evaluate, figures, info, suggest, train
+from cad.cli import (
+    compare,
+    console,
+    contrast,
+    detect,
+    evaluate,
+    figures,
+    info,
+    review,
+    suggest,
+    train,
+)
 from cad.errors import CadError, SettingsError
 
 app = typer.Typer(
@@ -67,6 +78,7 @@ def _add(command: Callable[..., None]) -> None:
 
 # In the order of `cad --help`.
 _add(detect.detect)
+_add(review.review)
 _add(train.train)
 _add(suggest.suggest)
 _add(evaluate.evaluate)

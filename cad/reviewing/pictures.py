@@ -1,0 +1,114 @@
+"""Pixels for the viewer, at full depth, from a bounded store of decoded images."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from cad.errors import ImageError
+from cad.features.breast import find_breast
+from cad.findings import PixelBox
+from cad.io.images import read_case
+from cad.mammogram import Mammogram
+from cad.marks import Case
+
+HELD_BYTES = 450 << 20  # two exams of four 26-megapixel images: the open one and the next
+_DECODERS = 4  # an exam's views at once
+_MARGIN_CELLS = 6  # of about 1 mm, shown around the breast: the skin lies outside its mask
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """A decoded image, and how to show it at first.
+
+    Attributes:
+        image: With calcium bright.
+        breast: The part of the stored grid to fit on the screen.
+        wall: The side on which the chest wall is stored: ``left``, ``right``, or empty for neither.
+        window: The values to show as black and as white.
+    """
+
+    image: Mammogram
+    breast: PixelBox
+    wall: str
+    window: tuple[float, float]
+
+    def pixels(self, box: PixelBox, step: int) -> bytes:
+        """Return a part of the image as rows of 16-bit values, the low byte first.
+
+        Args:
+            box: In the stored grid. Its sides are multiples of ``step``.
+            step: Each value is the mean of this many stored pixels across and down.
+        """
+        x0, y0, x1, y1 = box
+        is_inside = 0 <= x0 < x1 <= self.image.width and 0 <= y0 < y1 <= self.image.height
+        if not is_inside or step < 1 or (x1 - x0) % step or (y1 - y0) % step:
+            raise ImageError(f"{self.image.name}: has no part {box} in steps of {step}.")
+        size = (x1 - x0) // step, (y1 - y0) // step
+        part = cv2.resize(self.image.pixels[y0:y1, x0:x1], size, interpolation=cv2.INTER_AREA)
+        return part.astype("<u2", copy=False).tobytes()
+
+
+class Pictures:
+    """Decodes each image once, however many requests want it, and keeps those last used.
+
+    Args:
+        cases: The images, which go by their index.
+        invert: The images are negatives.
+    """
+
+    def __init__(self, cases: Sequence[Case], *, invert: bool) -> None:
+        self._cases = cases
+        self._invert = invert
+        self._held: OrderedDict[int, Future[Picture]] = OrderedDict()
+        self._lock = threading.Lock()
+        self._decoders = ThreadPoolExecutor(_DECODERS)
+
+    def start(self, index: int) -> Future[Picture]:
+        """Begin to decode the image at ``index``, unless it is held."""
+        with self._lock:
+            self._make_room()
+            if index not in self._held:
+                self._held[index] = self._decoders.submit(self._decode, self._cases[index])
+            self._held.move_to_end(index)
+            return self._held[index]
+
+    def close(self) -> None:
+        """Drop the work that has not begun."""
+        self._decoders.shutdown(wait=False, cancel_futures=True)
+
+    def _decode(self, case: Case) -> Picture:
+        return _presented(read_case(case, invert=self._invert))
+
+    def _make_room(self) -> None:
+        """Drop the oldest images, and every failure, since its disk may be back."""
+        held_bytes = 0
+        for index, future in reversed(list(self._held.items())):
+            if future.done():
+                if future.exception() or held_bytes > HELD_BYTES:
+                    del self._held[index]
+                else:
+                    held_bytes += future.result().image.pixels.nbytes
+
+
+def _presented(image: Mammogram) -> Picture:
+    try:
+        breast = find_breast(image)
+        mask = breast.mask
+        wall = "" if breast.pose.transpose else "right" if breast.pose.mirror_x else "left"
+    except ImageError:  # a specimen or a crop is still worth looking at
+        mask, wall = np.ones((min(image.height, 200), min(image.width, 200)), bool), ""
+    x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
+    cells = mask.shape[::-1]
+    near = np.maximum((x - _MARGIN_CELLS, y - _MARGIN_CELLS), 0)
+    far = np.minimum((x + width + _MARGIN_CELLS, y + height + _MARGIN_CELLS), cells)
+    x0, y0, x1, y1 = (np.array([near, far]) * (image.width, image.height) // cells).ravel().tolist()
+    tissue = cv2.resize(image.pixels, cells, interpolation=cv2.INTER_NEAREST)[mask]
+    dark, bright = np.percentile(tissue, [1, 99.8]).tolist()
+    spread = max(bright - dark, 1)
+    # Room below for the skin, and above for calcium, which is brighter than nearly all tissue.
+    return Picture(image, (x0, y0, x1, y1), wall, (dark - 0.05 * spread, bright + 0.15 * spread))

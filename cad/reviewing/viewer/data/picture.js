@@ -1,0 +1,117 @@
+// An image's pixels at full depth: all of it coarsely, and the part in view as finely as is needed.
+
+import { clamp, clipped, encloses, grown, sizeOf } from "../boxes.js";
+import { changed } from "../updates.js";
+import { get, getPixels } from "./server.js";
+
+const OVERVIEW_PX = 1100; // on its longer side, at most
+const SPARE = 0.2; // fetched beyond each side of the view, as a share of it, for a short pan
+const SAMPLES = 200; // across and down, from which to set a window
+
+/** A part of an image. Each value is the mean of `step` by `step` stored pixels. */
+class Patch {
+  #canvas = document.createElement("canvas");
+  #painted = "";
+
+  static async load(image, [x0, y0, right, bottom], step) {
+    const whole = (length) => Math.max(Math.floor(length / step), 1);
+    const [columns, rows] = [whole(right - x0), whole(bottom - y0)];
+    const [x1, y1] = [x0 + columns * step, y0 + rows * step];
+    const query = new URLSearchParams({ x0, y0, x1, y1, step });
+    const values = await getPixels(`images/${image}/pixels?${query}`);
+    return Object.assign(new Patch(), { box: [x0, y0, x1, y1], step, columns, rows, values });
+  }
+
+  /** Returns the patch in greys. `black` may be above `white`, which gives a negative. */
+  greys(black, white) {
+    if (this.#painted === `${black} ${white}`) return this.#canvas;
+    this.#painted = `${black} ${white}`;
+    const { values, columns, rows } = this;
+    const greys = new ImageData(columns, rows);
+    const pixels = new Uint32Array(greys.data.buffer);
+    const gain = 255 / (white - black);
+    for (let place = 0; place < values.length; place++) {
+      const grey = Math.round(clamp((values[place] - black) * gain, 0, 255));
+      pixels[place] = 0xff000000 | (grey * 0x010101);
+    }
+    Object.assign(this.#canvas, { width: columns, height: rows });
+    this.#canvas.getContext("2d").putImageData(greys, 0, 0);
+    return this.#canvas;
+  }
+
+  valueAt(x, y) {
+    const column = clamp(Math.floor((x - this.box[0]) / this.step), 0, this.columns - 1);
+    const row = clamp(Math.floor((y - this.box[1]) / this.step), 0, this.rows - 1);
+    return this.values[row * this.columns + column];
+  }
+
+  covers(box) {
+    return encloses(grown(this.box, this.step), box);
+  }
+}
+
+/** Has the server's facts about an image too: its size, spacing, breast, wall and warnings. */
+export class Picture {
+  #id;
+  #isFetching = false;
+  /** The overview, then any finer part. */
+  patches = [];
+  /** The values that are shown as black and as white. */
+  window;
+
+  static async load(id) {
+    const picture = Object.assign(new Picture(), await get(`images/${id}`));
+    const { width, height } = picture;
+    const step = Math.min(Math.ceil(Math.max(width, height) / OVERVIEW_PX), width, height);
+    picture.#id = id;
+    picture.patches = [await Patch.load(id, [0, 0, width, height], step)];
+    picture.resetWindow();
+    return picture;
+  }
+
+  /** Tells whether a part of the image is held at this step or finer, and fetches it if not. */
+  ensure(view, step) {
+    const box = clipped(view, this);
+    if (this.patches.some((patch) => patch.step <= step && patch.covers(box))) return true;
+    if (!this.#isFetching) this.#fetch(grown(box, SPARE * Math.max(...sizeOf(box), 5 * step)), step);
+    return false;
+  }
+
+  async #fetch(box, step) {
+    this.#isFetching = true;
+    const patch = await Patch.load(this.#id, clipped(box, this), step).catch(() => null);
+    this.#isFetching = false;
+    if (!patch) return; // the pane still says that detail is missing, and its next move asks again
+    this.patches = [this.patches[0], patch];
+    changed();
+  }
+
+  resetWindow() {
+    this.window = this.firstWindow;
+  }
+
+  /** Multiplies the window's width by `widen`, and raises its level by `raise` widths. */
+  adjustWindow(widen, raise) {
+    const [black, white] = this.window;
+    const level = clamp((black + white) / 2 + raise * (white - black), 0, 2 ** 16);
+    const width = clamp((white - black) * widen, 2, 2 ** 17);
+    this.window = [level - width / 2, level + width / 2];
+  }
+
+  /** Spends every grey on the tissue in a part of the image. */
+  fitWindow(view) {
+    const box = clipped(view, this);
+    const patch = this.patches.findLast((each) => each.covers(box));
+    const [width, height] = sizeOf(box);
+    const values = Uint16Array.from({ length: SAMPLES ** 2 }, (_, place) =>
+      patch.valueAt(
+        box[0] + (width * (place % SAMPLES)) / SAMPLES,
+        box[1] + (height * place) / SAMPLES ** 2,
+      ),
+    );
+    const tissue = values.filter((value) => value > this.firstWindow[0]).sort();
+    if (!tissue.length) return;
+    const [dark, bright] = [0.02, 0.999].map((share) => tissue[Math.floor(share * tissue.length)]);
+    this.window = [dark, bright + Math.max(0.2 * (bright - dark), 2)]; // with room for calcium
+  }
+}

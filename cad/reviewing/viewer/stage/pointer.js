@@ -1,0 +1,63 @@
+// The mouse, a pen or a finger on the stage.
+
+import { distance, holds, sizeOf } from "../boxes.js";
+import { changed } from "../updates.js";
+import { drawnBox } from "./shapes.js";
+
+const CLICK_PX = 3; // a press that moves no further is a click
+const WHEEL_PX = 350; // of scrolling doubles the zoom
+const LINE_PX = 33; // some browsers count the wheel in lines
+const BY_BUTTON = [undefined, "pan", "window"]; // the left button does what the tool says
+const CURSORS = { pan: "grab", window: "ns-resize", move: "move", resize: "nwse-resize" };
+
+export function listenToPointer(stage, tools, reading) {
+  let press; // `{ pane, start, isDrag }` while a button is down
+
+  /** Listens for events in a pane that has its picture. */
+  const on = (type, handle) =>
+    stage.element.addEventListener(type, (event) => {
+      const pane = stage.showing.find(({ element }) => element.contains(event.target));
+      if (pane) handle(event, pane, pane.pointOf(event));
+    });
+
+  on("pointerdown", (event, pane, point) => {
+    if (!event.isPrimary) return;
+    pane.element.setPointerCapture(event.pointerId);
+    press = { pane, start: point, isDrag: false };
+    reading.activate(pane.image);
+    tools.begin(pane, point, BY_BUTTON[event.button]);
+  });
+  on("pointermove", (event, pane, point) => {
+    if (press?.pane !== pane) {
+      pane.element.style.cursor = CURSORS[tools.actionAt(pane, point)] ?? "crosshair";
+    } else if (event.isPrimary && (press.isDrag ||= distance(press.start, point) > CLICK_PX)) {
+      tools.move(point);
+      changed();
+    }
+  });
+  on("lostpointercapture", (event, pane) => {
+    if (press?.pane !== pane) return;
+    tools.end();
+    if (!press.isDrag && stage.hasOverlays) {
+      reading.select(findingAt(pane, press.start, reading.findings)?.key);
+    }
+    press = undefined;
+    changed();
+  });
+  on("wheel", (event, pane, point) => {
+    event.preventDefault();
+    const scrolled = event.deltaY * (event.deltaMode ? LINE_PX : 1);
+    pane.zoomTo(pane.camera.zoom * 2 ** (-scrolled / WHEEL_PX), point);
+    changed();
+  });
+  on("dblclick", (event, pane) => reading.showAlone(pane.image));
+  stage.element.addEventListener("contextmenu", (event) => event.preventDefault());
+}
+
+/** Returns the smallest finding under a point, so that one within another can be chosen. */
+function findingAt({ image, camera }, point, findings) {
+  const area = ({ box }) => sizeOf(box)[0] * sizeOf(box)[1];
+  return findings
+    .filter((each) => each.image === image && holds(drawnBox(camera, each.box), point))
+    .sort((a, b) => area(a) - area(b))[0];
+}

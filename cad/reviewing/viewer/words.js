@@ -1,0 +1,22 @@
+// What the page calls images, findings and answers.
+
+import { clustersIn, isBlank } from "./data/answers.js";
+import { counted } from "./shared/dom.js";
+
+export function viewName({ laterality, view, name }) {
+  return [laterality, view].filter(Boolean).join(" ") || name.split("/").at(-1);
+}
+
+export const findingName = ({ image, kind, number }) => `${viewName(image)}, ${kind} ${number}`;
+
+export function verdictOn({ state, kind }) {
+  const accepted = kind === "box" ? "drawn" : "accepted";
+  return { cluster: accepted, clear: "rejected", covered: "in a cluster", undecided: "" }[state];
+}
+
+export function summaryOf(answer) {
+  if (isBlank(answer)) return "unread";
+  const clusters = clustersIn(answer).length;
+  if (!answer.complete) return clusters ? `${counted(clusters, "cluster")} so far` : "begun";
+  return clusters ? `fully annotated, ${counted(clusters, "cluster")}` : "normal";
+}

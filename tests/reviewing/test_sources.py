@@ -1,0 +1,54 @@
+import shutil
+
+import pytest
+
+import cad
+from cad.errors import DatasetError, SettingsError
+from cad.io.datasets import read_dataset
+from tests.reviewing.client import NORMAL, Client
+
+
+def test_a_runs_own_tables_give_the_patients_and_the_spacing(study, serve, tmp_path):
+    table = study.images / "marks.csv"
+    table.write_text(table.read_text().replace(",P1,", ",patient-001,"))  # like a pseudonym
+    review = serve(cad.detect(study.images, out=tmp_path / "run", overlay=False, jobs=1).out)
+    assert (review.images, review.exams) == (6, 3)
+    for stem in ("P1_L_CC", "P1_R_CC", "P2_L_CC"):
+        Client(review.url).answer(stem, NORMAL)
+    assert [(each.patient, each.spacing_mm) for each in read_dataset(review.marks_file).cases] == [
+        ("patient-001", 0.2),
+        ("patient-001", 0.2),
+        ("P2", 0.2),
+    ]
+
+
+def test_results_without_tables_open_and_advise_naming_the_data_set(study, serve):
+    review = serve(study.results)
+    assert review.images == 6
+    assert "cad review RESULTS DATASET" in review.warnings[0]
+
+
+def test_results_follow_images_that_have_moved(study, serve, tmp_path):
+    moved = shutil.move(study.images, tmp_path / "moved")
+    review = serve([study.results, moved])
+    assert review.images == 6
+    assert Client(review.url).get("worklist")["exams"][0]["score"] == 0.9
+
+
+def test_a_damaged_result_is_named_and_its_image_is_still_listed(study, serve):
+    (study.results / "P2_L_CC.json").write_bytes(b"\0" * 100)
+    review = serve()
+    assert review.images == 6
+    assert "P2_L_CC.json: is damaged" in review.warnings[0]
+
+
+def test_wrong_calls_name_their_cause(study, serve, tmp_path):
+    (tmp_path / "empty").mkdir()
+    with pytest.raises(DatasetError, match="does not exist"):
+        serve(tmp_path / "missing")
+    with pytest.raises(DatasetError, match="has no images"):
+        serve(tmp_path / "empty")
+    with pytest.raises(SettingsError, match="is in use"):
+        serve(port=Client(serve().url).port)
+    with pytest.raises(SettingsError, match="is no CSV file"):
+        serve(out=tmp_path)

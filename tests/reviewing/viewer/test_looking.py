@@ -1,0 +1,149 @@
+import re
+
+import cv2
+import numpy as np
+import pytest
+
+from tests.reviewing.study import image_of
+
+FOUR_VIEWS = ["R CC", "L CC", "R MLO", "L MLO"]
+
+
+def wall(greys):
+    """Return the side of a pane on which the breast is tallest."""
+    heights = (greys > 20).sum(axis=0)
+    columns = np.flatnonzero(heights)
+    return "left" if heights[columns[3]] > heights[columns[-4]] else "right"
+
+
+def test_an_exam_hangs_back_to_back_and_everything_fits_a_small_screen(viewer):
+    assert viewer.hung() == FOUR_VIEWS
+    for pane, (side, edge) in enumerate([("right", -3), ("left", 2)] * 2):
+        greys = viewer.greys(pane)
+        assert wall(greys) == side
+        assert greys[:, edge].max() > 20
+    for control in viewer.page.locator("button:visible").all():
+        box = control.bounding_box()
+        assert box["x"] + box["width"] <= 1280
+        assert box["y"] + box["height"] <= 720
+
+
+def test_a_view_or_a_pair_hangs_alone_on_demand(viewer):
+    for keys, hung in (
+        ("3", ["R MLO"]),
+        ("0", FOUR_VIEWS),
+        ("v", FOUR_VIEWS[:2]),
+        ("vv", FOUR_VIEWS),
+    ):
+        viewer.press(*keys)
+        assert viewer.hung() == hung
+    viewer.page.dblclick(".pane[aria-label='L CC']")
+    assert viewer.hung() == ["L CC"]
+
+
+def test_a_breast_stored_the_wrong_way_round_is_mirrored_and_says_so(viewer):
+    viewer.press("j")
+    assert viewer.hung() == ["L CC (mirrored)"]
+    assert wall(viewer.greys()) == "left"
+
+
+def test_findings_are_stepped_through_by_score_each_beside_its_partner(viewer):
+    viewer.press("f")
+    assert viewer.hung() == ["L CC", "L MLO"]
+    facts = viewer.text("#measures").splitlines()
+    facts = dict(zip(facts[::2], facts[1::2], strict=True))
+    assert (facts["Score"], facts["Box"]) == ("0.90", "8.2 \N{MULTIPLICATION SIGN} 8.2 mm")
+    assert facts["Other view"] == "L MLO, detection 1"
+    assert viewer.middle(".selected .box") == pytest.approx(viewer.middle(".pane.active"), abs=1)
+    assert viewer.page.locator(".selected .calcification").count() == 3
+    viewer.press("o")
+    assert viewer.page.locator(".finding").count() == 0
+    viewer.press("o", "f", "f")
+    assert viewer.hung() == ["R CC"]
+    viewer.press("f")
+    assert viewer.hung() == FOUR_VIEWS
+
+
+def test_one_to_one_shows_the_stored_pixels_and_a_narrow_window_tells_every_level_apart(viewer):
+    viewer.press("f", "s", "w", *["ArrowLeft"] * 45)
+    width, level = map(int, re.findall(r"window (\d+), level (\d+)", viewer.text("#notes"))[0])
+    assert width < 255
+    shown, stored = viewer.greys(), image_of("P1_L_CC").pixels.astype(float)
+    expected = np.clip((stored - level) * 255 / width + 127.5, 0, 255)[150:250, 30:130]
+    assert len(np.unique(expected)) > 50
+    squares = cv2.matchTemplate(np.float32(shown), np.float32(expected), cv2.TM_SQDIFF)
+    assert np.sqrt(max(squares.min(), 0) / expected.size) < 1.5
+
+
+def test_invert_enhance_a_right_drag_and_reset(viewer):
+    viewer.press("f")
+    tissue = np.s_[250:350, 150:250]
+    first = viewer.greys()[tissue]
+    viewer.press("i")
+    assert np.abs(viewer.greys()[tissue] + first - 255).max() <= 2
+    viewer.press("i")
+    viewer.drag(viewer.middle(".pane.active"), (0, 40), "right")
+    assert viewer.greys()[tissue].mean() < first.mean() - 20
+    viewer.press("e")
+    assert viewer.greys()[tissue].std() > first.std()
+    viewer.press("h", "0", "f")
+    assert np.array_equal(viewer.greys()[tissue], first)
+
+
+def test_the_wheel_zooms_about_the_pointer_and_a_drag_pans(viewer):
+    viewer.press("2")
+    before, at = viewer.box(".box"), np.round(viewer.middle(".box")).tolist()
+    viewer.page.mouse.move(*at)
+    viewer.page.mouse.wheel(0, -700)
+    viewer.page.wait_for_selector(".calcification >> nth=0")
+    viewer.drag(at, (50, -30))
+    assert np.ptp(viewer.box(".box")[::2]) > 3 * np.ptp(before[::2])
+    assert viewer.middle(".box") == pytest.approx(np.add(at, (50, -30)), abs=3)
+
+
+def test_the_ruler_reads_millimetres_by_mouse_and_by_keys(viewer):
+    viewer.press("2", "s", "r")
+    viewer.drag(viewer.middle(".pane"), (30, 40))
+    assert viewer.page.text_content(".ruler text") == "10.0 mm"  # 50 pixels of 0.2 mm
+    viewer.press("z", "z", "r", "Enter", "ArrowDown", "ArrowDown", "Enter")
+    assert viewer.page.text_content(".ruler text") == "4.0 mm"  # 40 screen pixels, at 200%
+
+
+def test_an_image_that_cannot_be_read_says_why_and_cannot_be_called_normal(
+    study, serve, open_viewer
+):
+    (study.images / "P1_R_CC.png").write_bytes(b"not a picture")
+    viewer = open_viewer(serve().url)
+    assert "P1_R_CC.png: is not an image" in viewer.text(".pane.active .trouble")
+    viewer.press("n")
+    assert not study.marks.exists()
+
+
+def test_search_filters_and_the_next_unread_exam(viewer):
+    def listed():
+        return viewer.page.locator("#rows b").all_inner_texts()
+
+    viewer.press("j", "n", "k", "Space")
+    assert viewer.text("#title").startswith("P3")
+    assert viewer.text("#tally") == "1 of 3 exams finished"
+    viewer.page.select_option("#filter", "Unread")
+    assert listed() == ["P1", "P3"]
+    viewer.page.select_option("#filter", "With detections")
+    assert listed() == ["P1", "P2"]
+    viewer.press("l")
+    viewer.page.keyboard.type("/scans/p2_L_CC.png")
+    assert listed() == ["P2"]
+    viewer.press("Enter")
+    viewer.page.reload()
+    assert viewer.settled().text("#title").startswith("P2")
+
+
+def test_a_long_list_holds_only_the_rows_in_view(study, serve, open_viewer):
+    table = study.images / "long.csv"
+    rows = (f"{number}.png,Q{number}\n" for number in range(500))
+    table.write_text("".join(["image,patient\nP3_L_MLO.png,P3\n", *rows]))
+    viewer = open_viewer(serve(table).url)
+    viewer.page.locator("#exams").evaluate("list => list.scrollTo(0, list.scrollHeight)")
+    viewer.page.click("#rows b:text-is('Q499')")
+    assert viewer.text("#title").startswith("Q499")
+    assert viewer.page.locator("#rows button").count() < 20
