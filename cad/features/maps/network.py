@@ -4,6 +4,7 @@ Its two graphs lie beside this module and hold no weights, so a model file choos
 """
 
 import hashlib
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -115,6 +116,8 @@ class MapNetwork:
 
     @cached_property
     def _sessions(self) -> dict[str, Any]:
+        # Else it reports its use to its maker, from threads that do not survive a fork.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime  # released models do without it
 
         sessions = {}
