@@ -4,7 +4,6 @@ import hashlib
 import io
 import json
 import os
-import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from platformdirs import user_cache_path
 
 from cad.errors import ResultsError
 from cad.io.files import whole_file
@@ -51,11 +51,7 @@ def cache_folder() -> Path:
     """Return ``$CAD_CACHE``, or else our folder in the platform's place for caches."""
     if chosen := os.environ.get("CAD_CACHE"):
         return Path(chosen).expanduser()
-    variable, default = {
-        "win32": ("LOCALAPPDATA", "~/AppData/Local"),
-        "darwin": ("XDG_CACHE_HOME", "~/Library/Caches"),
-    }.get(sys.platform, ("XDG_CACHE_HOME", "~/.cache"))
-    return Path(os.environ.get(variable) or default).expanduser() / "mammo-cad"
+    return user_cache_path("mammo-cad", appauthor=False, opinion=False)
 
 
 def file_sha256(path: Path) -> str | None:

@@ -1,5 +1,6 @@
+import os
 import sys
-from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 import pytest
@@ -90,11 +91,24 @@ def test_the_digest_is_sha256(image):
 
 
 @pytest.mark.parametrize(
-    ("platform", "expected"),
-    [("linux", ".cache"), ("darwin", "Library/Caches"), ("win32", "AppData/Local")],
+    ("platform", "variable", "expected"),
+    [
+        ("unix.Unix", None, "home/.cache"),
+        ("unix.Unix", "XDG_CACHE_HOME", "chosen"),
+        ("macos.MacOS", None, "home/Library/Caches"),
+        ("macos.MacOS", "XDG_CACHE_HOME", "chosen"),
+        ("windows.Windows", "LOCALAPPDATA", "chosen"),
+    ],
 )
-def test_the_cache_is_in_the_platforms_usual_place(monkeypatch, platform, expected):
+@pytest.mark.skipif(sys.platform == "win32", reason="plays the other systems")
+def test_the_cache_is_in_the_platforms_usual_place(
+    platform, variable, expected, tmp_path, monkeypatch
+):
     for name in ("CAD_CACHE", "XDG_CACHE_HOME", "LOCALAPPDATA"):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setattr(sys, "platform", platform)
-    assert cache_folder() == Path.home() / expected / "mammo-cad"
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    if variable:
+        monkeypatch.setenv(variable, str(tmp_path / "chosen"))
+    monkeypatch.setattr("platformdirs.windows.get_win_folder", lambda _: os.environ["LOCALAPPDATA"])
+    monkeypatch.setattr("platformdirs.PlatformDirs", resolve_name(f"platformdirs.{platform}"))
+    assert cache_folder() == tmp_path / expected / "mammo-cad"

@@ -5,7 +5,6 @@ A resolution in dots per inch is never believed: most software writes one of its
 
 import logging
 import re
-import struct
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -21,11 +20,9 @@ from cad.io.images.header import Header, UnusableError, lossy_warning
 if TYPE_CHECKING:
     import tifffile
 
-_HEAD_BYTES = 4096
 _JPEG_HEAD_BYTES = 4 << 20  # thumbnails and colour profiles come before the size
 _MAX_CHANNELS = 4
-_PGM_GAP = rb"(?:\s|#[^\r\n]*+)++"
-_PGM_HEAD = re.compile(rb"P([2356])" + (_PGM_GAP + rb"(\d{1,9})") * 3 + rb"\s")
+_PNG_SIGNATURE_BYTES = 8
 _TIFF_WHITE_IS_ZERO, _TIFF_PALETTE = 0, 3
 _TIFF_JPEG = (6, 7)
 
@@ -35,8 +32,16 @@ for _library in ("imagecodecs", "tifffile"):
 
 
 def _png_header(path: Path) -> Header:
-    width, height, bits = struct.unpack_from(">IIB", _head(path), 16)
-    return Header("PNG", width, height, bits)
+    # Only the first chunk: Pillow refuses some notes and colour profiles that libpng passes over.
+    from PIL.PngImagePlugin import PngStream
+
+    with path.open("rb") as file, PngStream(file) as png:
+        file.seek(_PNG_SIGNATURE_BYTES)
+        png.call(*png.read())
+    if not png.im_rawmode:
+        raise ValueError("the PNG data has no header")
+    depth = re.search(r"\d+", png.im_rawmode)  # as in "L;4" and "RGB;16B"
+    return Header("PNG", *png.im_size, int(depth[0]) if depth else 8)
 
 
 def _png_pixels(path: Path) -> NDArray[Any]:
@@ -47,7 +52,8 @@ def _png_pixels(path: Path) -> NDArray[Any]:
 
 
 def _jpeg_header(path: Path) -> Header:
-    frame = codestreams.read_frame(_head(path, _JPEG_HEAD_BYTES))
+    with path.open("rb") as file:
+        frame = codestreams.read_frame(file.read(_JPEG_HEAD_BYTES))
     return Header("JPEG", frame.width, frame.height, frame.bits, warnings=(lossy_warning("JPEG"),))
 
 
@@ -56,32 +62,19 @@ def _jpeg_pixels(path: Path) -> NDArray[Any]:
     return codestreams.decode(data, codestreams.read_frame(data))
 
 
-def _pgm_fields(data: bytes) -> tuple[int, ...]:
-    """Return the kind, the width, the height, the white level and where the pixels start."""
-    head = _PGM_HEAD.match(data)
-    if not head:
-        raise ValueError("the PGM header is not whole")
-    return *map(int, head.groups()), head.end()
-
-
 def _pgm_header(path: Path) -> Header:
-    _, width, height, white, _ = _pgm_fields(_head(path))
-    return Header("PGM", width, height, white.bit_length())
+    from netpbmfile import NetpbmFile  # Pillow and OpenCV stretch some depths to the full range
+
+    with NetpbmFile(path) as pgm:
+        return Header("PGM", pgm.width, pgm.height, pgm.maxval.bit_length())
 
 
 def _pgm_pixels(path: Path) -> NDArray[Any]:
-    # Pillow would stretch the levels to the full range, pixel by pixel in Python.
-    data = path.read_bytes()
-    kind, width, height, white, start = _pgm_fields(data)
-    channels = 3 if kind in (3, 6) else 1
-    count, dtype = width * height * channels, np.dtype(">u2" if white > 255 else "u1")
-    if kind in (2, 3):
-        values = np.fromstring(data[start:], np.uint16, sep=" ")
-    else:
-        values = np.frombuffer(data, dtype, (len(data) - start) // dtype.itemsize, start)
-    if len(values) < count:
-        raise ValueError(f"it holds {len(values):,} of its {count:,} values")
-    return values[:count].astype(dtype.newbyteorder("=")).reshape(height, width, channels)
+    from netpbmfile import NetpbmFile
+
+    with NetpbmFile(path) as pgm:
+        first = pgm.asarray().reshape(-1, pgm.height, pgm.width, pgm.depth)[0]
+    return np.array(first, first.dtype.newbyteorder("="))
 
 
 def _bmp_header(path: Path) -> Header:
@@ -144,11 +137,6 @@ def _tiff_pixels(path: Path) -> NDArray[Any]:
     if pixels.dtype.kind == "u":
         return np.asarray((1 << page.bitspersample) - 1 - pixels)
     return -pixels if pixels.dtype.kind == "f" else ~pixels
-
-
-def _head(path: Path, size: int = _HEAD_BYTES) -> bytes:
-    with path.open("rb") as file:
-        return file.read(size)
 
 
 class Reader(NamedTuple):

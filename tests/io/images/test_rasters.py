@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from cad import read_mammogram
 from cad.errors import ImageError
+from cad.io.images import read_header
 from tests.io.pictures import HEIGHT, PICTURE, PICTURE_8, WIDTH, save_raster
 
 SHUFFLED = np.random.default_rng(0).permutation(256).astype(np.uint8)
@@ -113,6 +115,32 @@ def test_a_file_cut_short_is_refused_in_one_line(write, kept, tmp_path, capfd):
     with pytest.raises(ImageError, match=r"cut: is damaged or cut short .*again\.\Z"):
         read_mammogram(path)
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("form", "bits"),
+    [
+        ("PNG, 8 bits", 8),
+        ("PNG, 12 bits in 16", 16),
+        ("PNG, RGB of 16 bits", 16),
+        ("PGM, 12 bits with comments", 12),
+    ],
+)
+def test_the_header_gives_the_size_and_the_depth(form, bits, tmp_path):
+    FORMS[form][0](tmp_path / "a")
+
+    header = read_header(tmp_path / "a")
+
+    assert (header.width, header.height, header.bits) == (WIDTH, HEIGHT, bits)
+
+
+def test_a_long_note_in_a_png_is_harmless(tmp_path):
+    notes = PngInfo()
+    notes.add_text("Raw profile", "0" * 2_000_000, zip=True)
+
+    image = read_mammogram(save_raster(tmp_path / "a.png", pnginfo=notes))
+
+    np.testing.assert_array_equal(image.pixels, PICTURE)
 
 
 def test_dots_per_inch_are_not_believed(tmp_path):
