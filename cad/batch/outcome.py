@@ -1,5 +1,6 @@
 """What became of one item of work. Workers import this module, so it stays light."""
 
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -25,9 +26,15 @@ class Outcome(Generic[Item, Value]):
 
 @dataclass(frozen=True)
 class Failure:
-    """Takes the place of a value on the way back from a worker."""
+    """Takes the place of a value on the way back from a worker.
+
+    Attributes:
+        message: One line that names the item.
+        traceback: Where it went wrong, if the fault is ours.
+    """
 
     message: str
+    traceback: str = ""
 
 
 def attempt(function: Callable[[Item], Value], item: Item) -> Value | Failure:
@@ -44,7 +51,8 @@ def attempt(function: Callable[[Item], Value], item: Item) -> Value | Failure:
         return Failure(f"{_name(item)}: {error}")
     except Exception as error:
         cause = " ".join(f"{type(error).__name__}: {error}".split())
-        return Failure(f"{_name(item)}: failed unexpectedly ({cause}). Please report this.")
+        message = f"{_name(item)}: failed unexpectedly ({cause}). Please report this."
+        return Failure(message, traceback.format_exc())
 
 
 def crashed(item: object) -> Failure:

@@ -1,34 +1,33 @@
 """Worker processes on this machine.
 
-A pool breaks as a whole when one of its processes dies, and cannot say which item did it. So each
-worker here is a pool of one, fed by a thread: a crash costs one item, and names it.
+The workers of a library's pool share a channel, so one that is killed while it answers, as when
+memory runs out, stalls them all; that holds for Pebble too. Here each has pipes of its own, fed by
+a thread: a crash costs one item, and names it. And each is a new interpreter, not a child of
+``multiprocessing``, so the caller may be a pool's worker, a fork, or a script with no main guard.
 """
 
-import faulthandler
+import atexit
 import os
 import pickle
 import queue
-import signal
+import subprocess
+import sys
 import threading
-import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
-from multiprocessing import Pipe, resource_tracker
-from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
 import cloudpickle
 from joblib import cpu_count
-from joblib.externals.loky import ProcessPoolExecutor
 
-from cad.batch.outcome import Failure, Item, Value, attempt, crashed
+from cad.batch import serving
+from cad.batch.outcome import Failure, Item, RunError, Value, crashed
 
 AHEAD_PER_WORKER = 4  # keeps workers busy behind one slow image, and bounds the values held
 TRIES = 2  # a worker may be killed through no fault of its image
-IDLE_S = 300  # an unused worker then gives its memory back
 
 # The workers already fill the cores, so the libraries within them get one thread each.
 ONE_THREAD = dict.fromkeys(
@@ -43,15 +42,12 @@ ONE_THREAD = dict.fromkeys(
 )
 
 _resting: list["_Worker"] = []  # kept between maps, since each start imports NumPy anew
-_function: Callable[[Any], Any] | None = None  # within a worker: what it applies to each item
 
 
 def map_on_processes(
     function: Callable[[Item], Value], items: list[Item], jobs: int | None
 ) -> Iterator[Value | Failure]:
     """Yield the answer for each item, in order."""
-    # loky replaces a worker that has grown large, and says so. Nothing is lost by it.
-    warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
     pickled = cloudpickle.dumps(function)
     crew = [_hire() for _ in range(min(jobs or cpu_count(), len(items)))]
     free: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
@@ -84,9 +80,13 @@ def map_on_processes(
         threads.shutdown(cancel_futures=True)
 
 
-def _surroundings() -> tuple[Path, dict[str, str]]:
-    """What a process inherits at its start, and must still share to be used again."""
-    return Path.cwd(), {name: os.environ[name] for name in os.environ if name.startswith("CAD_")}
+def _surroundings() -> tuple[object, ...]:
+    """What a process inherits at its start, and must still share to be used again.
+
+    A fork has another process ID, and so leaves its parent's workers to it.
+    """
+    settings = {name: os.environ[name] for name in os.environ if name.startswith("CAD_")}
+    return os.getpid(), Path.cwd(), settings
 
 
 def _hire() -> "_Worker":
@@ -98,68 +98,64 @@ def _hire() -> "_Worker":
     return _Worker()
 
 
+@atexit.register
+def _dismiss_resting() -> None:
+    while _resting:
+        _resting.pop().dismiss()
+
+
 class _Worker:
-    """One process, started on first use and again after a crash."""
+    """One process, started on first use, and again after a crash or a long rest."""
 
     def __init__(self) -> None:
         self.surroundings = _surroundings()
-        self._pool: Any = None
-        self._pickled: bytes | None = None
-        self._far_end, self._lifeline = Pipe(duplex=False)
+        self._process: Any = None
+        self._pickled: bytes | None = None  # the function that the process holds
+        self._dismissed = False
+        self._changing = threading.Lock()
 
     def run(self, pickled: bytes, item: object) -> Any:
         """Apply the pickled function to the item."""
         for _ in range(TRIES):
+            if self._process is None or self._process.poll() is not None:
+                self._start()
             try:
-                if pickled is self._pickled:
-                    answer = self._submit(item, None).result()
-                    if answer is not NotImplemented:
-                        return answer
-                self._pickled = pickled
-                return self._submit(item, pickled).result()
-            except BrokenExecutor:
-                self._pool = self._pickled = None
+                answer = self._ask(pickled, item)
+            except (EOFError, OSError, pickle.UnpicklingError):  # it died
+                self._end()
+                continue
+            if isinstance(answer, RunError):
+                raise answer
+            return answer if isinstance(answer, Failure) else pickle.loads(answer)
         return crashed(item)
 
     def dismiss(self) -> None:
-        """End the process, even in the middle of an item."""
-        self._lifeline.close()
+        """End the process for good, even in the middle of an item."""
+        with self._changing:
+            self._dismissed = True
+            self._end()
 
-    def _submit(self, item: object, pickled: bytes | None) -> Any:
-        if self._lifeline.closed:
-            raise CancelledError
-        if self._pool is None:
-            self._pool = ProcessPoolExecutor(
-                1, timeout=IDLE_S, env=ONE_THREAD, initializer=_settle, initargs=(self._far_end,)
+    def _ask(self, pickled: bytes, item: object) -> Any:
+        request = None if pickled is self._pickled else pickled, cloudpickle.dumps(item)
+        serving.send(self._process.stdin, request)
+        self._pickled = pickled
+        return serving.receive(self._process.stdout)
+
+    def _start(self) -> None:
+        with self._changing:
+            if self._dismissed:
+                raise CancelledError
+            self._end()
+            self._pickled = None
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", serving.__name__],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+                process_group=0,  # Ctrl-C is for the parent alone
             )
-            _block_ctrl_c()
-        return self._pool.submit(_work, item, pickled)
 
-
-def _block_ctrl_c() -> None:
-    """Keep Ctrl-C from this thread, and so from a worker that is still starting up."""
-    if os.name == "posix":
-        resource_tracker.ensure_running()  # its first start would lift the block
-        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-
-
-def _settle(lifeline: Connection) -> None:
-    """Within a new worker: leave Ctrl-C to the parent, and end when it lets go or dies."""
-
-    def hold_on() -> None:
-        with suppress(EOFError, OSError):
-            lifeline.recv()
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=hold_on, daemon=True).start()
-
-
-def _work(item: object, pickled: bytes | None) -> Any:
-    """Within a worker: do one item, or ask for the function if this process has never had it."""
-    global _function
-    if "PYTHONFAULTHANDLER" not in os.environ:
-        faulthandler.disable()  # the parent reports a crash in one line
-    if pickled is not None:
-        _function = pickle.loads(pickled)
-    return NotImplemented if _function is None else attempt(_function, item)
+    def _end(self) -> None:
+        if self._process is not None:
+            with suppress(OSError), self._process:  # closes its pipes, and waits for it
+                self._process.kill()

@@ -4,8 +4,10 @@ from collections.abc import Callable, Generator, Iterable
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass
 
+from cad.batch.cache import cache_folder, fingerprint
 from cad.batch.outcome import Failure, Item, Outcome, Value, attempt
-from cad.errors import SettingsError
+from cad.errors import ResultsError, SettingsError
+from cad.io.files import write_text
 
 Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 
@@ -52,9 +54,22 @@ def map_images(
         for item, answer in zip(items, answers, strict=True):
             advance()
             if isinstance(answer, Failure):
-                yield Outcome(item, error=answer.message)
+                yield Outcome(item, error=_reported(answer))
             else:
                 yield Outcome(item, answer)
+
+
+def _reported(failure: Failure) -> str:
+    """Return a failure's message, having saved its traceback here, where the user is."""
+    if not failure.traceback:
+        return failure.message
+    name = fingerprint({"traceback": failure.traceback})[:12]  # one file for each fault
+    path = cache_folder().absolute() / "tracebacks" / f"{name}.txt"
+    try:
+        write_text(path, failure.traceback)
+    except ResultsError:
+        return f"{failure.message}\n{failure.traceback.rstrip()}"
+    return f"{failure.message} The traceback is in {path}"
 
 
 def _answers(

@@ -1,4 +1,5 @@
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -110,7 +111,6 @@ def test_work_runs_only_a_little_ahead_of_the_caller(tmp_path):
         (ImageError("a.dcm: is blank."), "a.dcm: is blank."),
         (MemoryError(), "a.dcm: ran out of memory. Try fewer --jobs."),
         (OSError(36, "File name too long"), "a.dcm: [Errno 36] File name too long"),
-        (ValueError("x\ny"), "a.dcm: failed unexpectedly (ValueError: x y). Please report this."),
     ],
 )
 def test_an_error_becomes_one_line_that_names_the_item(items, error, message):
@@ -118,6 +118,43 @@ def test_an_error_becomes_one_line_that_names_the_item(items, error, message):
         raise error
 
     assert [(o.value, o.error) for o in run(fail, items)] == [(None, message)] * len(items)
+
+
+def buggy(_):
+    raise ValueError("x\ny")
+
+
+@pytest.mark.parametrize("items", [["a.dcm"], ["a.dcm", "a.dcm"]])
+def test_a_fault_of_ours_keeps_its_traceback_in_a_file_that_the_message_names(items):
+    [error] = {outcome.error for outcome in run(buggy, items)}
+
+    message, _, path = error.partition(" The traceback is in ")
+    assert message == "a.dcm: failed unexpectedly (ValueError: x y). Please report this."
+    assert ", in buggy\n" in Path(path).read_text()
+
+
+def test_a_traceback_that_cannot_be_saved_is_shown(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("CAD_CACHE", str(tmp_path / "file"))
+
+    assert ", in buggy\n" in run(buggy, ["a.dcm"])[0].error
+
+
+def test_what_the_work_prints_is_not_taken_for_its_answer():
+    assert values(lambda n: os.write(1, b"mammo-cad\n") and n, [1, 2], jobs=1) == [1, 2]
+
+
+def test_a_worker_that_dies_halfway_through_its_answer_costs_one_item():
+    def answer(number):
+        def cut_short(message, pipe):
+            pipe.write(pickle.dumps(message)[:500_000])
+            os._exit(9)
+
+        if number == 1:
+            pickle.dump = cut_short
+        return bytes(1_000_000)
+
+    assert [value and len(value) for value in values(answer, range(3))] == [10**6, None, 10**6]
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
