@@ -28,6 +28,7 @@ class Entry:
         file: The annotation file that makes the statement, if it is no table.
         vocabulary: What the names in a drawing or a mask mean.
         is_speck: Whether the region is a point or one calcification, yet to be grouped.
+        is_blank: Whether it is a row that gives neither a label nor a region.
         doubts: What a user should know about how the statement was read.
     """
 
@@ -42,6 +43,7 @@ class Entry:
     file: Path | None = None
     vocabulary: Vocabulary = _PLAIN
     is_speck: bool = False
+    is_blank: bool = False
     doubts: tuple[str, ...] = ()
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -68,11 +68,7 @@ def read_file(path: Path, progress: Progress | None = None) -> Listing:
     if _is_table(path) or not _is_annotation_file(path):
         reader = next((each for each in _READERS if each.is_source(path)), marks_csv)
         listing = reader.read(path, progress)
-        if (
-            marks_csv.is_source(path)
-            and not listing.problems
-            and not any(entry.label for entry in listing.entries)
-        ):
+        if marks_csv.is_source(path) and not listing.problems and _left_blank(listing):
             _add_the_rest(listing, path, progress)
         return listing
     path = Path(os.path.abspath(path))  # noqa: PTH100 - a link keeps its own folder
@@ -164,6 +160,12 @@ def _open(
     return []
 
 
+def _left_blank(listing: Listing) -> set[Path]:
+    """Return the images of which a table gives neither a label nor a region."""
+    labelled = {entry.path for entry in listing.entries if entry.label and not entry.is_blank}
+    return {entry.path for entry in listing.entries} - labelled
+
+
 def _add_the_rest(listing: Listing, table: Path, progress: Progress | None) -> int:
     """Look at the other files in a table's folder, and return how many are passed over.
 
@@ -175,7 +177,7 @@ def _add_the_rest(listing: Listing, table: Path, progress: Progress | None) -> i
     pictures = [path for path in walk.pictures if path in listed or path not in used]
     others = [path for path in walk.others if path not in used and path != table]
     files = annotation_files.read(listing.root, pictures, others, progress)
-    silent = listed - {entry.path for entry in listing.entries if entry.label}
+    silent = _left_blank(listing)
     drawn = [entry for entry in files.entries if entry.region is not None]
     taken = [entry for entry in drawn if entry.path in silent]
     unlisted = [e.path.name for e in files.entries if e.region is None and e.path not in listed]
@@ -186,12 +188,17 @@ def _add_the_rest(listing: Listing, table: Path, progress: Progress | None) -> i
         f"{listing.root}: annotation files are not read for images that {name} labels or omits",
         [entry.where for entry in drawn if entry.path not in silent],
     )
-    if silent:
+    if taken or not all(entry.label for entry in listing.entries):
         listing.problems += files.problems
     else:
         listing.warnings += files.problems
     listing.strays += files.strays
     strays = set(files.strays)
+    spoken_for = {entry.path for entry in taken}
+    listing.entries = [
+        replace(entry, label=None) if entry.path in spoken_for else entry
+        for entry in listing.entries
+    ]
     listing.entries += taken
     listing.entries += [e for e in files.entries if e.file in strays and e.path in silent]
     listing.layout += f" and {files.layout}" if taken else ""

@@ -62,7 +62,7 @@ def read(
             else:
                 _add_drawings(path, found)
     if found.entries:
-        listing.layout = f"images with {' and '.join(found.tools)}"
+        listing.layout = f"images with {', '.join(found.tools)}"
         with listing.noting_problems():
             vocabulary = Vocabulary(_names(found.entries), read_meanings(root))
             listing.entries += [replace(entry, vocabulary=vocabulary) for entry in found.entries]

@@ -62,7 +62,7 @@ def read(table: Path, progress: Progress | None = None) -> Listing:
     for row, record in tracked(list(zip(sheet.rows, records, strict=True)), "Listing", progress):
         with listing.noting_problems():
             listing.entries.append(reader.entry(row, record))
-            if not (reader.cell(record, "label") or reader.is_placed(record)):
+            if listing.entries[-1].is_blank:
                 silent.append(record)
     listing.warnings += unused_column_warnings(sheet, columns, silent)
     return listing
@@ -111,6 +111,7 @@ class _Reader:
             spacing_mm=self.spacing_mm(record, where),
             extra={key: record[key] for key in self.carried if record[key]},
             vocabulary=self.vocabulary,
+            is_blank=not (self.cell(record, "label") or self.is_placed(record)),
             doubts=(*doubts, meaning.doubt) if meaning.doubt else doubts,
         )
         return self.with_region(entry, record)

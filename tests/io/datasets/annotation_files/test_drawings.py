@@ -302,14 +302,19 @@ def test_slicers_millimetres_are_at_the_spacing_that_it_gave(tags, system, step,
     assert bounds(read_dataset(tmp_path).cases[0]) == [ELSEWHERE]
 
 
-def test_a_table_gives_the_patients_and_its_labels_win_over_files(tmp_path):
+@pytest.mark.parametrize("named", ["", "marks.csv"])
+@pytest.mark.parametrize(("column", "cell"), [("note", ""), ("label", "cluster")])
+def test_a_table_gives_the_patients_and_its_labels_win_over_files(column, cell, named, tmp_path):
     images(tmp_path, "ab")
     for stem in "ab":
         drawings.labelme(tmp_path, {"cluster": BOX}, SIZE, stem)
-    (tmp_path / "marks.csv").write_text("image,patient,x0,y0,x1,y1\na.dcm,7\nb.dcm,8,20,60,50,90")
+    (tmp_path / "marks.csv").write_text(
+        f"image,patient,x0,y0,x1,y1,{column}\na.dcm,7\nb.dcm,8,20,60,50,90,{cell}"
+    )
 
-    dataset = read_dataset(tmp_path)
+    dataset = read_dataset(tmp_path / named)
 
+    assert all(case.complete for case in dataset.cases)
     assert [(each.patient, bounds(each)) for each in dataset.cases] == [
         ("7", [BOX]),
         ("8", [ELSEWHERE]),
