@@ -101,20 +101,42 @@ def test_boxes_other_folders_and_other_suffixes_are_understood(evaluate, tmp_pat
     table = "Image;x0;y0;x1;y1;Score\nD:\\scans\\a.dcm;20;20;60;40;0,5\nz;1;1;9;9;1\n"
     done = evaluate(MARKED, table, hit="overlap:0.5")
     assert [row["score"] for row in done.tables["lesions"]] == [0.5, None]
-    assert "passed over (1, such as z)" in done.metrics["warnings"][0]
+    assert "passed over: z." in done.metrics["warnings"][0]
     [cluster] = json.loads((tmp_path / "out/detections/a.json").read_text())["clusters"]
     assert (cluster["x"], cluster["y"]) == (39.5, 29.5)
+
+
+@pytest.mark.parametrize(
+    ("table", "warning"),
+    [
+        ("FileName,xmin,ymin,xmax,ymax,Confidence\na,20,30,61,51,2\nb,NA,NA,NA,NA,NA", None),
+        ("path,cx,cy,w,h,conf\na.png,40.5,40.5,41,21,2", None),
+        ("image,x,y,radius,probability\na.png,40,40,9,2", None),
+        ("image,x,y,x0,y0,x1,y1,score\na.png,40,40,0,0,50,50,2", None),
+        ("image,x,y,width,height,score\na.png,20,30,41,21,2", "taken as a box's top left corner"),
+        ("image,x,y,score,class\na.png,40,40,2,calc\nb.png,4,4,1,mass", "its class: calc, mass"),
+    ],
+)
+def test_the_usual_other_columns_give_the_same_point(evaluate, tmp_path, table, warning):
+    warnings = evaluate(MARKED, table).metrics["warnings"]
+    [cluster] = json.loads((tmp_path / "out/detections/a.json").read_text())["clusters"]
+    assert (cluster["x"], cluster["y"], cluster["score"]) == (40, 40, 2)
+    assert [warning in each for each in warnings] == [True] * bool(warning)
 
 
 @pytest.mark.parametrize(
     ("table", "message"),
     [
         ("image,x,y\na.png,4,4\n", "has no header row"),
-        ("image,x,y,score\na.png,4,4,high\n", "row 2: score is 'high'"),
+        ("image,x,y,score\na.png,4,4,high\n", "row 2, column score: 'high' is not a number"),
         ("image,x,y,score\na.png,,,3\n", "row 2: a detection needs"),
         ("image,x,y,score\na.png,0.4,0.4,3\n", "Give pixels"),
         ("image,x,y,score\nz.png,4,4,3\n", "names none of the data set's images"),
-        ("image,x0,y0,x1,y1,score\na.png,50,50,20,20,3\n", "the box is empty"),
+        ("image,x0,y0,x1,y1,score\na.png,50,50,20,20,3\n", "Give the far corner"),
+        ("image,x0,y0,x1,y1,score\na.png,.1,.1,.2,.2,3\n", "Give pixels"),
+        ('image,x,y,score\na.png,"1,210",4,3\n', "a fraction or thousands"),
+        ("image,x,y,score\na.png,4,4,0,5\n", "has 5 cells under a header of 4"),
+        ("image,x,y,score,score\na.png,4,4,1,2\n", "several columns named score"),
     ],
 )
 def test_a_table_that_cannot_be_understood_is_refused(evaluate, tmp_path, table, message):

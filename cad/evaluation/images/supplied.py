@@ -3,20 +3,23 @@
 import math
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from cad.errors import DatasetError
 from cad.findings import Cluster, Result
 from cad.io.datasets import problem_list
-from cad.io.delimited import parse_number, read_sheet
+from cad.io.datasets.layouts.marks_cells import Record, Separators, records_of
+from cad.io.datasets.layouts.marks_columns import IMAGE_KEYS, Geometry, Place, columns_of
+from cad.io.datasets.listing import number_in, warning_about
+from cad.io.delimited import read_sheet
 from cad.io.images.header import Header
 from cad.io.images.spacing import choose_spacing, given_spacing
 from cad.io.names import folded, image_stem
 from cad.marks import Box, Case
 
-_POINT = ("x", "y")
+_SCORE_KEYS = ("score", "confidence", "conf", "probability", "prob", "likelihood")
 _DRAWN_MM = 5.0  # the side of the box that stands for a bare point in a picture
 
 
@@ -39,6 +42,7 @@ def read_detections(
 ) -> Supplied:
     """Read ``image,x,y,score``, or ``x0,y0,x1,y1`` in place of the point. No image is decoded.
 
+    The columns may have the other names that a table of annotations may.
     An image with no row, or with a row that holds only its name, has no detection.
 
     Args:
@@ -50,9 +54,15 @@ def read_detections(
     Raises:
         DatasetError: With every row that cannot be understood.
     """
-    rows, strangers = _rows_by_case(path, cases, need_boxes)
+    table = _Table(path, need_boxes)
+    rows, strangers = table.rows_by_case(_Finder(cases, path.parent))
+    if strangers and not rows:
+        raise DatasetError(
+            f"{path}: names none of the data set's images. It has {strangers[0]!r}, "
+            f"and the data set has names such as {cases[0].name!r}."
+        )
     every = [row for own in rows.values() for row in own]
-    if every and all(0 <= row.x <= 1 and 0 <= row.y <= 1 for row in every):
+    if every and all(max(abs(row.x), abs(row.y)) <= 1 for row in every):
         raise DatasetError(
             f"{path}: every x and y is between 0 and 1. Give pixels, not shares of the image."
         )
@@ -69,67 +79,82 @@ def read_detections(
     ]
     doubts = {
         "Images that the data set lacks are passed over": strangers,
-        "Detections lie outside their image, so check that x is the column and y the row of the "
-        "stored pixels": outside,
+        "Check that x is the column and y the row of the stored pixels, since detections lie "
+        "outside": outside,
     }
-    warnings = [
-        f"{path}: {doubt} ({len(names):,}, such as {names[0]})."
-        for doubt, names in doubts.items()
-        if names
-    ]
-    return Supplied(results, warnings)
+    warnings = [line for doubt, names in doubts.items() for line in warning_about(doubt, names)]
+    return Supplied(results, [f"{path}: {each}" for each in (*table.doubts(), *warnings)])
 
 
-def _rows_by_case(
-    path: Path, cases: Sequence[Case], need_boxes: bool
-) -> tuple[dict[str, list[_Row]], list[str]]:
-    """Return the rows under their case's name, and the names that fit no case."""
-    finder = _Finder(cases, path.parent)
-    rows: dict[str, list[_Row]] = defaultdict(list)
-    problems, strangers = [], {}
-    for number, cells in read_sheet(path, required=["image", "score"]).records():
-        try:
-            row = _row(cells, need_boxes)
-            if name := finder.find(cells["image"]):
-                rows[name] += [row] if row else []
-            else:
-                strangers[cells["image"]] = None
-        except ValueError as error:
-            problems.append(f"{path}, row {number}: {error}")
-    if strangers and not rows and not problems:
-        problems.append(
-            f"{path}: names none of the data set's images. It has {next(iter(strangers))!r}, "
-            f"and the data set has names such as {cases[0].name!r}."
-        )
-    if problems:
-        raise DatasetError(problem_list(problems))
-    return rows, list(strangers)
+class _Table:
+    """Reads the rows of a table of detections."""
 
+    def __init__(self, path: Path, need_boxes: bool) -> None:
+        self._sheet = read_sheet(path, required=[IMAGE_KEYS, _SCORE_KEYS])
+        self._columns, self._need_boxes = columns_of(self._sheet), need_boxes
+        self._records = records_of(self._sheet, self._columns)
+        self._image = self._columns.roles["image"]
+        self._score = next(filter(self._columns.others.__contains__, _SCORE_KEYS))
+        if self._columns.others.count(self._score) > 1:
+            raise DatasetError(f"{path}: has several columns named {self._score}. Keep one.")
 
-def _row(cells: Mapping[str, str], need_boxes: bool) -> _Row | None:
-    def numbers(columns: Sequence[str]) -> list[float]:
-        if not any(cells.get(column) for column in columns):
-            return []
-        parsed = {column: parse_number(cells.get(column, "")) for column in columns}
-        for column, number in parsed.items():
-            if number is None:
-                raise ValueError(f"{column} is {cells.get(column, '')!r}. Give a number.")
-        return [number for number in parsed.values() if number is not None]
+    def rows_by_case(self, finder: "_Finder") -> tuple[dict[str, list[_Row]], list[str]]:
+        """Return the rows under their case's name, and the names that fit no case."""
+        separators = Separators(self._sheet, self._columns, self._records)
+        rows: dict[str, list[_Row]] = defaultdict(list)
+        problems, strangers = [], []
+        for row, record in zip(self._sheet.rows, self._records, strict=True):
+            where = f"{self._sheet.path}, row {row.number}"
+            try:
+                separators.check(row, record, where)
+                detections = list(self._detection(record, where))
+                if name := finder.find(record[self._image], where):
+                    rows[name] += detections
+                elif record[self._image]:
+                    strangers.append(record[self._image])
+            except DatasetError as error:
+                problems.append(str(error))
+        if problems:
+            raise DatasetError(problem_list(problems))
+        return rows, strangers
 
-    point, edges, score = numbers(_POINT), numbers(Box._fields), numbers(["score"])
-    if not (point or edges or score):
-        return None
-    if not (cells["image"] and score and (point or edges)):
-        raise ValueError("a detection needs an image, a score, and x,y or x0,y0,x1,y1.")
-    if not edges:
-        if need_boxes:
-            raise ValueError("has no box, which --hit overlap needs. Add x0,y0,x1,y1.")
-        return _Row(point[0], point[1], None, score[0])
-    box = Box(*edges)
-    if box.x1 <= box.x0 or box.y1 <= box.y0:
-        raise ValueError("the box is empty. x1 and y1 are its far edges, not its size.")
-    x, y = point or (middle - 0.5 for middle in box.centre)  # from pixels' corners to centres
-    return _Row(x, y, box, score[0])
+    def doubts(self) -> Iterator[str]:
+        """Yield what may have been understood otherwise than it was meant."""
+        yield from self._sheet.warnings
+        for geometry, keys in self._columns.places:
+            if geometry is Geometry.CORNER_AND_SIZE and keys[:2] == ("x", "y"):
+                yield "x and y are taken as a box's top left corner. Name a centre cx and cy."
+        label = self._columns.roles.get("label", "")
+        if len(kinds := sorted({record.get(label, "") for record in self._records} - {""})) > 1:
+            every = f"Every row counts as a detection of a cluster, whatever its {label}"
+            yield from warning_about(every, kinds)
+
+    def _detection(self, record: Record, where: str) -> Iterator[_Row]:
+        """Yield the row's detection, unless it only names an image."""
+
+        def numbers(place: Place) -> list[float]:
+            return [number_in(record, key, where) for key in place.keys]
+
+        begun = [place for place in self._columns.places if any(map(record.get, place.keys))]
+        if not (begun or record[self._score]):
+            return
+        if not (begun and record[self._image]):
+            raise DatasetError(
+                f"{where}: a detection needs an image, a score, and x,y or x0,y0,x1,y1."
+            )
+        score = number_in(record, self._score, where)
+        point = next((numbers(at) for at in begun if at.geometry is Geometry.POINT), None)
+        if point and len(begun) == 1:
+            if self._need_boxes:
+                raise DatasetError(
+                    f"{where}: has no box, which --hit overlap needs. Add x0,y0,x1,y1."
+                )
+            yield _Row(point[0], point[1], None, score)
+            return
+        region = begun[0].region(numbers(begun[0]), where)
+        # A box counts from the corners of pixels, and a point or a circle from their centres.
+        x, y = point or (middle - 0.5 * isinstance(region, Box) for middle in region.centre)
+        yield _Row(x, y, region.bounds, score)
 
 
 def _result(case: Case, header: Header, rows: Sequence[_Row], tool: str, lowest: float) -> Result:
@@ -156,7 +181,7 @@ class _Finder:
             parts = _parts(case.name)
             self._by_stem[parts[0]].append((parts, case.name))
 
-    def find(self, written: str) -> str | None:
+    def find(self, written: str, where: str) -> str | None:
         if written in self._names:
             return written
         if name := self._by_path.get(os.path.realpath(self._folder / written)):
@@ -168,8 +193,8 @@ class _Finder:
             if all(a == b for a, b in zip(parts, given, strict=False))
         ]
         if len(fitting) > 1:
-            raise ValueError(
-                f"{written} could be {fitting[0]} or {fitting[1]}. Give its whole name."
+            raise DatasetError(
+                f"{where}: {written} could be {fitting[0]} or {fitting[1]}. Give its whole name."
             )
         return fitting[0] if fitting else None
 

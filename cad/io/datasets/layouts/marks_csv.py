@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from cad.io.annotations.masks import MaskFile
 from cad.io.annotations.meanings import read_meanings
 from cad.io.annotations.shapes import Drawing, Form, shape_of
 from cad.io.datasets.folders import TABLE_SUFFIXES
+from cad.io.datasets.layouts.marks_cells import Record, Separators, records_of
 from cad.io.datasets.layouts.marks_columns import (
     IMAGE_KEYS,
     REGIONS,
@@ -30,16 +31,11 @@ from cad.marks import Region
 
 NAME = "marks.csv"
 
-Record = Mapping[str, str]
-
 _NAMES = frozenset(f"marks{suffix}" for suffix in TABLE_SUFFIXES)
 _LABELS = {label.value: label for label in Label}
 _UNDERSTOOD = (Kind.CLUSTER, Kind.CALCIFICATION, Kind.NORMAL, Kind.OTHER)
-_NO_VALUE = ("na", "nan", "n/a", "#n/a", "null")  # how R, Excel and databases write an empty cell
-_MAYBE_THOUSANDS = re.compile(r"[1-9][0-9]?([.,])[0-9]{3}")
 _NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 _ROUNDING_PX = 2  # tools differ in how they round a box, and in whether its far edge counts
-_WITH_UNIT = re.compile(r"([0-9.,]+)\s*(mm|px|pixels)", re.IGNORECASE)
 
 
 def is_source(path: Path) -> bool:
@@ -51,11 +47,7 @@ def read(table: Path, progress: Progress | None = None) -> Listing:
     """List a table's rows."""
     sheet = read_sheet(table, required=[IMAGE_KEYS])
     columns = columns_of(sheet)
-    units = dict.fromkeys(columns.coordinates, "p") | {columns.roles.get("spacing_mm", ""): "mm"}
-    records = [
-        {key: _value(cell, units.get(key)) for key, cell in record.items()}
-        for _, record in sheet.records()
-    ]
+    records = records_of(sheet, columns)
     reader = _Reader(sheet, columns, records)
     listing = Listing(NAME, table.parent, warnings=[f"{table}: {each}" for each in sheet.warnings])
     silent = []
@@ -68,20 +60,12 @@ def read(table: Path, progress: Progress | None = None) -> Listing:
     return listing
 
 
-def _value(cell: str, unit: str | None) -> str:
-    """Drop a placeholder for nothing, and a unit that starts as the column's own does."""
-    if unit and (found := _WITH_UNIT.fullmatch(cell)) and found[2].lower().startswith(unit):
-        return found[1]
-    return "" if cell.lower() in _NO_VALUE else cell
-
-
 class _Reader:
     """Reads rows, knowing what the whole table shows."""
 
     def __init__(self, sheet: Sheet, columns: Columns, records: Sequence[Record]) -> None:
         self.sheet, self.columns, self.coordinates = sheet, columns, columns.coordinates
-        self.decimal_marks = _decimal_marks(r[key] for r in records for key in self.coordinates)
-        self.decimal_marks |= set() if sheet.delimiter else {"."}
+        self.separators = Separators(sheet, columns, records)
         names = {self.cell(record, "label") for record in records} - {""}
         self.vocabulary = Vocabulary(names, read_meanings(sheet.path.parent))
         label = columns.roles.get("label", "label")  # a `class` may be a pathology too
@@ -95,12 +79,7 @@ class _Reader:
 
     def entry(self, row: Row, record: Record) -> Entry:
         where = f"{self.sheet.path}, row {row.number}"
-        if len(row.cells) > len(self.sheet.header):
-            raise DatasetError(
-                f"{where}: has {len(row.cells)} cells under a header of {len(self.sheet.header)}. "
-                f"Name each column, and quote any cell that holds {self.sheet.delimiter or ','!r}."
-            )
-        self.check_separators(record, where)
+        self.separators.check(row, record, where)
         meaning = self.meaning(record, where)
         image, doubts = self.path(record, "image", where)
         entry = Entry(
@@ -210,15 +189,6 @@ class _Reader:
             )
         raise DatasetError(f"{where}: has no region. Fill in {REGIONS}; or label it positive.")
 
-    def check_separators(self, record: Record, where: str) -> None:
-        for column in self.coordinates:
-            found = _MAYBE_THOUSANDS.fullmatch(record[column])
-            if found and found[1] not in self.decimal_marks:
-                raise DatasetError(
-                    f"{where}, column {column}: {found[0]} could be a fraction or thousands. "
-                    f"Write {found[0].replace(found[1], '')}, or {found[0]}0 for the fraction."
-                )
-
     def spacing_mm(self, record: Record, where: str) -> float | None:
         if not self.cell(record, "spacing_mm"):
             return None
@@ -251,9 +221,3 @@ def _for_a_row(meaning: Meaning, is_placed: bool, name: str) -> Meaning:
     if meaning.label in (Label.CLUSTER, Label.CALCIFICATION) and not (is_placed or is_ours):
         return Meaning(Label.POSITIVE, "Calcifications with no region make their image positive.")
     return meaning
-
-
-def _decimal_marks(cells: Iterable[str]) -> set[str]:
-    """Return the signs that some coordinate proves to be decimal, as in 12.5 or 812,125."""
-    sure = (cell for cell in cells if not _MAYBE_THOUSANDS.fullmatch(cell))
-    return {mark for cell in sure for mark in ".," if mark in cell}
