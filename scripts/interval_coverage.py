@@ -3,7 +3,7 @@
 python scripts/interval_coverage.py [STUDIES]
 
 A study has as many normal women as women with clusters, and two views of each. A woman's scores
-share an effect of her own, and so does her rate of false positives.
+share an effect of her own, and so does her rate of false positives. Two detectors read each study.
 """
 
 import sys
@@ -11,6 +11,7 @@ from functools import partial
 
 import numpy as np
 
+from cad.evaluation.images.contrast import contrast_outcomes
 from cad.evaluation.images.froc import Cohort
 from cad.evaluation.images.outcomes import ImageOutcome
 from cad.evaluation.images.roc import Ranking
@@ -19,22 +20,28 @@ from cad.evaluation.intervals import estimate
 PATIENTS = (4, 10, 30, 100)
 EVERYONE = 50_000  # so many that their results stand for the truth
 THRESHOLD = 1.0
-MEASURES = ("Sensitivity", "Mean sensitivity", "False positives per image", "Image AUC")
+HANDICAPS = (0.0, 0.8)  # on the clusters' scores: the detectors find about 87% and 67% of them
+RESAMPLES = 400  # fewer than a real contrast takes, to save time
+MEASURES = (
+    "sensitivity at the threshold",
+    "mean sensitivity",
+    "false marks at the threshold",
+    "image AUC",
+)
 
 
 def simulate(patients, random):
-    """Return the outcomes of one study. About 87% of the clusters reach the threshold."""
-    outcomes = []
+    """Return each detector's outcomes in one study."""
+    sides = [[] for _ in HANDICAPS]
     for number in range(2 * patients):
         clusters = 1 + random.poisson(0.3) if number < patients else 0
         conspicuity, rate = random.normal(2.3, 1), random.gamma(1, 2.5)
-        for view in ("CC", "MLO"):
-            found = tuple(random.normal(conspicuity, 0.6, clusters))
-            false = tuple(random.normal(0, 1, random.poisson(rate)))
-            outcomes.append(
-                ImageOutcome(f"{number}{view}", str(number), True, found, false, THRESHOLD)
-            )
-    return outcomes
+        for outcomes, handicap in zip(sides, HANDICAPS, strict=True):
+            for image in (f"{number}CC", f"{number}MLO"):
+                found = tuple(random.normal(conspicuity - handicap, 0.6, clusters))
+                false = tuple(random.normal(0, 1, random.poisson(rate)))
+                outcomes.append(ImageOutcome(image, f"{number:06}", True, found, false, THRESHOLD))
+    return sides
 
 
 def measures(outcomes):
@@ -48,29 +55,45 @@ def measures(outcomes):
     )
 
 
-def ours(measure, unseen, patients):
-    [found] = estimate(measure, 2 * patients, unseen)
-    return found["low"], found["high"]
+def ours(sides, patients):
+    """Return the first detector's limits, as `cad evaluate` gives them."""
+    found = (estimate(measure, 2 * patients, unseen)[0] for measure, unseen in measures(sides[0]))
+    return [(each["low"], each["high"]) for each in found]
 
 
-def percentile_bootstrap(measure, _, patients, random):
+def percentile_bootstrap(sides, patients, random):
     """Resample the women with clusters and the normal ones apart, as is usual."""
     counts = random.multinomial(patients, np.full(patients, 1 / patients), (1000, 2))
-    order = np.argsort([str(number) for number in range(2 * patients)])  # as measures list them
-    return np.percentile([measure(each.ravel()[order]) for each in counts], [2.5, 97.5])
+    return [
+        np.percentile([measure(each.ravel()) for each in counts], [2.5, 97.5])
+        for measure, _ in measures(sides[0])
+    ]
+
+
+def paired(sides, _):
+    """Return the limits of the second detector minus the first, as `cad contrast` gives them."""
+    rows = contrast_outcomes(sides[:1], sides[1:], resamples=RESAMPLES).measures
+    limits = {row.measure: (row.low, row.high) for row in rows}
+    return [limits[name] for name in MEASURES]
 
 
 def main(studies):
     random = np.random.default_rng(0)
-    truth = [
-        measure(np.ones(2 * EVERYONE))[0] for measure, _ in measures(simulate(EVERYONE, random))
-    ]
-    methods = {"ours": ours, "bootstrap": partial(percentile_bootstrap, random=random)}
-    print("Coverage (mean width) of", ", ".join(map("{} = {:.2f}".format, MEASURES, truth)))
+    first, second = (
+        np.array([measure(np.ones(2 * EVERYONE))[0] for measure, _ in measures(outcomes)])
+        for outcomes in simulate(EVERYONE, random)
+    )
+    methods = {
+        "ours": (ours, first),
+        "bootstrap": (partial(percentile_bootstrap, random=random), first),
+        "paired": (paired, second - first),
+    }
+    print(f"Coverage (mean width) of: {', '.join(MEASURES)}")
+    print(f"The truth is {first.round(2)}, and the difference {(second - first).round(2)}")
     for patients in PATIENTS:
-        simulated = [measures(simulate(patients, random)) for _ in range(studies)]
-        for name, method in methods.items():
-            limits = np.array([[method(*each, patients) for each in study] for study in simulated])
+        simulated = [simulate(patients, random) for _ in range(studies)]
+        for name, (method, truth) in methods.items():
+            limits = np.array([method(sides, patients) for sides in simulated])
             low, high = limits.transpose(2, 0, 1)
             covered, width = ((low <= truth) & (truth <= high)).mean(0), (high - low).mean(0)
             cells = map("{:6.1%} ({:.2f})".format, covered, width)
@@ -78,4 +101,4 @@ def main(studies):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 500)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 300)

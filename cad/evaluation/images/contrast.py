@@ -66,11 +66,13 @@ class Contrast:
         return [{**each._asdict(), "p": each.p} for each in self.measures]
 
 
-def contrast_outcomes(a: Repeats, b: Repeats, seed: int = 0) -> Contrast:
+def contrast_outcomes(
+    a: Repeats, b: Repeats, seed: int = 0, resamples: int = _RESAMPLES
+) -> Contrast:
     """Compare two evaluations, each averaged over its own repeats."""
     shared, warnings = _shared_images(a, b)
     sides = [[_only(repeat, shared) for repeat in side] for side in (a, b)]
-    pairing = _Pairing(seed, identical=sides[0] == sides[1])
+    pairing = _Pairing(seed, resamples, identical=sides[0] == sides[1])
     cohorts = [[Cohort(repeat) for repeat in side] for side in sides]
     first = cohorts[0][0]
     compare = partial(pairing.differences, cohorts, len(first.patients))
@@ -105,6 +107,7 @@ def contrast_outcomes(a: Repeats, b: Repeats, seed: int = 0) -> Contrast:
 @dataclass(frozen=True)
 class _Pairing:
     seed: int
+    resamples: int
     identical: bool  # in every score, so that they are one detector and no patient could part them
 
     def differences(
@@ -121,15 +124,19 @@ class _Pairing:
         def on_both(weights: Weights) -> list[Floats]:
             return [np.mean([measure(each, weights) for each in side], axis=0) for side in sides]
 
-        reach = 0 if self.identical else unseen.most
+        a, b = np.round(on_both(np.ones(patients)), DIGITS).tolist()
+        ends = -unseen.most, unseen.most
+        if measure is Ranking.auc:
+            # A rank is graded, not yes or no: one side fails her wholly, or ranks her perfectly,
+            # and to the other she is an ordinary patient.
+            ends = min(-a[0], b[0] - 1), max(1 - a[0], b[0])
         gains = estimate_and_test(
             lambda weights: np.diff(on_both(weights), axis=0)[0],
             patients,
-            Unseen(unseen.patients, -reach, reach),
+            Unseen(unseen.patients, *((0, 0) if self.identical else ends)),
             self.seed,
-            _RESAMPLES,
+            self.resamples,
         )
-        a, b = np.round(on_both(np.ones(patients)), DIGITS).tolist()
         for rate, in_a, in_b, tested in zip(rates, a, b, gains, strict=True):
             if tested:
                 gain, p = tested

@@ -65,7 +65,7 @@ def test_labels_without_regions_are_compared_by_their_roc():
     contrast = contrast_outcomes([a], [b])
     auc = row(contrast, "image AUC")
     assert (auc.a, auc.b, contrast.curve) == (0.4, 1, ())
-    assert row(contrast, "image sensitivity").p < 0.01
+    assert auc.p < 0.01
 
 
 def test_each_side_is_averaged_over_its_own_repeats_and_cut_by_its_own_false_marks():
