@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 __all__ = [
     "CadError",
     "Detector",
+    "calibrate",
     "compare",
     "contrast",
     "detect",
@@ -25,6 +26,7 @@ _PACKAGES = ("io", "models")
 _HOMES = {
     "CadError": "cad.errors",
     "Detector": "cad.detection.detector",
+    "calibrate": "cad.workflows.calibrate",
     "compare": "cad.workflows.compare",
     "contrast": "cad.workflows.contrast",
     "detect": "cad.workflows.detect",
@@ -43,6 +45,7 @@ if TYPE_CHECKING:
     from cad.detection.detector import Detector
     from cad.errors import CadError
     from cad.io import read_mammogram
+    from cad.workflows.calibrate import calibrate
     from cad.workflows.compare import compare
     from cad.workflows.contrast import contrast
     from cad.workflows.detect import detect

@@ -49,6 +49,25 @@ class Forest:
             leaves[start : start + step] = self._descend(table[start : start + step], children)
         return self.value[leaves]
 
+    def beside(self, other: "Forest", share: float) -> "Forest":
+        """Return as many trees of both as give the other about this share of the votes."""
+        if share in (0, 1):
+            return other if share else self
+        total = min(len(self.roots) / (1 - share), len(other.roots) / share)
+        own, added = (max(1, round(total * part)) for part in (1 - share, share))
+        offset = np.int32(len(self.feature))
+        left, right = (np.where(n == LEAF, n, n + offset) for n in (other.left, other.right))
+        return Forest(
+            np.concatenate([self.roots[:own], other.roots[:added] + offset]),
+            np.concatenate([self.feature, other.feature]),
+            np.concatenate([self.threshold, other.threshold]),
+            np.concatenate([self.left, left]),
+            np.concatenate([self.right, right]),
+            np.concatenate([self.missing_left, other.missing_left]),
+            np.concatenate([self.value, other.value]),
+            self.n_features,
+        )
+
     def _descend(
         self, table: NDArray[np.float32], children: NDArray[np.int32]
     ) -> NDArray[np.int32]:

@@ -7,23 +7,24 @@ extra `network`. The seed is fixed, and a run that was stopped goes on from its 
 """
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import cad
+from cad.batch.outcome import Value
 from cad.batch.workers import Workers, map_images
 from cad.detection.model import DEFAULT_MODEL, Model
+from cad.errors import CadError, DatasetError
 from cad.features.maps.network import MapNetwork
 from cad.io.datasets import read_dataset
 from cad.marks import Case
+from cad.training.calibration import FALSE_POSITIVES_PER_IMAGE, DetectionScorer, calibrated
 from cad.training.fingerprints import patient_fingerprint
-from cad.training.measured_cases import MeasuredCase, Measurer
+from cad.training.measured_cases import Measurer
 from cad.training.network.pictures import Picture, read_pictures
 from cad.training.network.schedule import annealing, fit_network, simulated_start
 from cad.training.presets import PRESETS, Inherited, Preset
 from cad.training.trainer import train_model
-from cad.training.validation import threshold_for
 
 SEED = 0
 LEARNT_FROM = ("cbis", "ddsm", "digital")
@@ -52,9 +53,13 @@ def rebuild(data: Path, work: Path, recipe: Recipe, workers: Workers) -> Model:
     preset = over(fit_network(stages, work, SEED, print), pictures)
 
     allowed = [case for case in cases if case.extra.get("may_ship") != "no"]
-    model = train_model(measure(allowed, preset, workers), preset, SEED, "default")
+    model = train_model(
+        over_all(Measurer(preset.method()), allowed, workers), preset, SEED, "default"
+    )
+    # Crops cannot give a rate per image.
     normal = [case for case in read_dataset(data / "mias").cases if case.is_normal]
-    return with_threshold(model, measure(normal, preset, workers))
+    films = over_all(DetectionScorer(model), normal, workers)
+    return calibrated(model, films, FALSE_POSITIVES_PER_IMAGE, "normal MIAS")
 
 
 def over(network: MapNetwork, pictures: Sequence[Picture]) -> Preset:
@@ -65,22 +70,12 @@ def over(network: MapNetwork, pictures: Sequence[Picture]) -> Preset:
     return replace(PRESETS["default"], inherited=lambda: inherited)
 
 
-def measure(cases: Sequence[Case], preset: Preset, workers: Workers) -> list[MeasuredCase]:
-    """Measure every image, or stop."""
-    measurer = Measurer(preset.method())
-    outcomes = list(map_images(measurer, cases, workers=workers, title="Measuring"))
+def over_all(work: Callable[[Case], Value], cases: Sequence[Case], workers: Workers) -> list[Value]:
+    """Do the work on every image, or stop."""
+    outcomes = list(map_images(work, cases, workers=workers, title="Measuring"))
     if errors := [outcome.error for outcome in outcomes if outcome.error]:
-        raise cad.DatasetError("\n".join(errors))
+        raise DatasetError("\n".join(errors))
     return [outcome.value for outcome in outcomes]
-
-
-def with_threshold(model: Model, normal: Sequence[MeasuredCase]) -> Model:
-    """Set the threshold on whole films, as crops cannot give a rate per image."""
-    scores = [model.score(model.method.blocks(each.measurement)).tolist() for each in normal]
-    rule = f"0.5 false positives per image on {len(normal)} normal MIAS films"
-    return replace(
-        model, threshold=threshold_for(scores), about={**model.about, "threshold_rule": rule}
-    )
 
 
 def main() -> None:
@@ -97,7 +92,7 @@ def main() -> None:
     try:
         model = rebuild(arguments.data, arguments.work, recipe, Workers())
         model.save(arguments.out)
-    except cad.CadError as error:
+    except CadError as error:
         raise SystemExit(str(error)) from None
     print(f"Wrote {arguments.out} ({arguments.out.stat().st_size / 1e6:.2f} MB).")
     print(f"Threshold {model.threshold}: {model.about['threshold_rule']}.")

@@ -47,3 +47,16 @@ def test_no_rows_give_no_shares():
 def test_rows_of_another_shape_are_refused(rows):
     with pytest.raises(ValueError, match="rows of 2 features"):
         FOREST.predict_proba(rows)
+
+
+@pytest.mark.parametrize("share", [0, 0.25, 0.5, 0.75, 1])
+def test_two_forests_side_by_side_vote_by_their_shares(share):
+    def stumps(cut):
+        one = np.int32([0, LEAF, LEAF])
+        left, right = np.int32([1, LEAF, LEAF]), np.int32([2, LEAF, LEAF])
+        votes = np.float32([[0, 0], [1, 0], [0, 1]])
+        roots = np.zeros(12, np.int32)
+        return Forest(roots, one, np.float32([cut, 0, 0]), left, right, one > 0, votes, 1)
+
+    votes = stumps(3).beside(stumps(1), share).predict_proba([[0], [2], [4]])[:, 1]
+    assert votes.tolist() == [0, share, 1]

@@ -11,6 +11,7 @@ import typer
 
 import cad
 from cad.cli import (
+    calibrate,
     compare,
     console,
     contrast,
@@ -79,6 +80,7 @@ def _add(command: Callable[..., None]) -> None:
 # In the order of `cad --help`.
 _add(detect.detect)
 _add(review.review)
+_add(calibrate.calibrate)
 _add(train.train)
 _add(suggest.suggest)
 _add(evaluate.evaluate)

@@ -17,6 +17,7 @@ def evaluate(
     datasets: options.Datasets,
     out: options.OutFolder,
     preset: options.Preset = None,
+    from_model: options.FromModel = None,
     model: options.Model = None,
     detections: Annotated[
         Path | None,
@@ -55,9 +56,7 @@ def evaluate(
     ] = 0.0,
     block_mm: options.BlockMm = None,
     block_px: options.BlockPx = None,
-    spacing: Annotated[
-        float | None, typer.Option(metavar="MM", help="The side of a pixel, for every image.")
-    ] = None,
+    spacing: options.Spacing = None,
     no_names: options.NoNames = False,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
@@ -69,7 +68,8 @@ def evaluate(
     from cad.workflows.evaluate import run_evaluation
     from cad.workflows.evaluate_plan import Plan, choose_repeats, choose_subject
 
-    subject = choose_subject(model, detections, preset, learner or (), block_mm, block_px)
+    learners = learner or ()
+    subject = choose_subject(model, detections, preset, learners, block_mm, block_px, from_model)
     repeats = choose_repeats(subject, repeats)
     protocol = Protocol(folds, repeats, split, hide_marks, seed, threshold, HitRule.parse(hit))
     plan = Plan(datasets, subject, protocol, spacing)
@@ -103,8 +103,10 @@ def _show_cohort(metrics: Mapping[str, Any]) -> None:
         console.say(f"The detections in {settings['detections']}{every}.")
     else:
         leak = ", which leaks" if settings["split"] == "block" else ""
+        start = f", from the model {settings['from']['name']}" if "from" in settings else ""
         console.say(
-            f"Preset {settings['preset']}: {settings['folds']} folds by {settings['split']}{leak}, "
+            f"Preset {settings['preset']}{start}: "
+            f"{settings['folds']} folds by {settings['split']}{leak}, "
             f"{count(settings['repeats'], 'repeat')}, seed {settings['seed']}."
         )
 

@@ -24,6 +24,13 @@ Model = Annotated[
     Path | None,
     typer.Option("--model", metavar="FILE", help="A model file from `cad train`, or `default`."),
 ]
+FromModel = Annotated[
+    Path | None,
+    typer.Option("--from", metavar="MODEL", help="Start from this model's trees, or `default`'s."),
+]
+OutModel = Annotated[
+    Path, typer.Option("--out", "-o", metavar="FILE", help="The model file to write.")
+]
 OutFolder = Annotated[
     Path, typer.Option("--out", "-o", metavar="DIR", help="The folder to write to.")
 ]

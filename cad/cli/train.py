@@ -1,6 +1,5 @@
 """``cad train``."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -10,15 +9,15 @@ from cad.cli import console, options
 
 def train(
     datasets: options.Datasets,
-    out: Annotated[
-        Path, typer.Option("--out", "-o", metavar="FILE", help="The model file to write.")
-    ],
+    out: options.OutModel,
     preset: options.Preset = None,
+    from_model: options.FromModel = None,
     learner: Annotated[
         str | None, typer.Option(metavar="NAME", help="A learner in place of the preset's.")
     ] = None,
     block_mm: options.BlockMm = None,
     block_px: options.BlockPx = None,
+    spacing: options.Spacing = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
@@ -27,8 +26,8 @@ def train(
     from cad.training.presets import choose_preset
     from cad.workflows.train import run_training
 
-    chosen = choose_preset(preset or "default", (learner,) if learner else (), block_mm, block_px)
-    trained = run_training(datasets, out, chosen, seed, options.workers(jobs, scheduler))
+    chosen = choose_preset(preset, (learner,) if learner else (), block_mm, block_px, from_model)
+    trained = run_training(datasets, out, chosen, spacing, seed, options.workers(jobs, scheduler))
     for warning in trained.warnings:
         console.warn(warning)
     _show(trained.detector.describe())
@@ -64,4 +63,28 @@ def _show(about: dict[str, Any]) -> None:
     )
     kept = count(about["pseudo_labels_kept"], "pseudo-label")
     console.say(f"\nKept iteration {about['iteration_kept']}, with {kept}.")
+    if "adaptation" in about:
+        console.say(_against_start(**about["adaptation"]))
     console.say(f"Threshold {about['threshold']:g}: {about['threshold_rule']}.")
+
+
+def _against_start(
+    start: str,
+    new_share: float,
+    start_sensitivity: float | None,
+    mixed_sensitivity: float | None,
+    standard_error: float | None,
+) -> str:
+    unchanged = f"so the trees of {start} are kept as they were"
+    if start_sensitivity is None:
+        return f"Too few patients are annotated to tell whether it beats its start, {unchanged}."
+    verdict = (
+        f"That beats the start, so the new trees have {new_share:.0%} of the votes."
+        if new_share
+        else f"That does not clearly beat the start, {unchanged}."
+    )
+    return (
+        f"On held-out patients, the mean sensitivity is {start_sensitivity:.3f} for the start and "
+        f"{mixed_sensitivity:.3f} with new trees beside it (standard error of the difference "
+        f"{standard_error:.3f}).\n{verdict}"
+    )

@@ -1,6 +1,7 @@
 """Digests by which a model knows what it learnt from, without holding pixels or names."""
 
 import hashlib
+from collections.abc import Set
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,3 +22,8 @@ def patient_fingerprint(patient: str) -> str:
     A digest of so short a text hides nothing, so none is ever stored for a user's patients.
     """
     return hashlib.sha256(f"patient {patient}".encode()).hexdigest()[:_DIGITS]
+
+
+def is_among(seen: Set[str], patient: str, picture: str) -> bool:
+    """Tell whether a model has seen a picture, given its fingerprint, or another of its patient."""
+    return picture in seen or patient_fingerprint(patient) in seen

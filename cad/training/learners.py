@@ -86,6 +86,15 @@ def find_learner(name: str) -> Learner:
     return LEARNERS[name]
 
 
+def require_storable(name: str) -> None:
+    """Refuse a learner that a model file cannot hold."""
+    if not find_learner(name).exports_forest:
+        names = ", ".join(each for each, learner in LEARNERS.items() if learner.exports_forest)
+        raise SettingsError(
+            f"{name} is for comparison in `cad evaluate`. A model can hold: {names}."
+        )
+
+
 def fit_learner(
     name: str,
     X: ArrayLike,

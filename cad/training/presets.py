@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
+from pathlib import Path
+from typing import NamedTuple
 
 from cad.detection.methods import METHODS, Arrays, Method
 from cad.detection.model import DEFAULT_MODEL, Model
 from cad.errors import SettingsError
 from cad.features.grid.tiling import PAPER_BLOCK_MM
 from cad.features.settings import FeatureSettings
-from cad.training.learners import CONTROLS, PAPER_CURVES, find_learner
+from cad.training.learners import CONTROLS, PAPER_CURVES, find_learner, require_storable
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,13 @@ def _shipped_network() -> Inherited:
     return Inherited(shipped.method.to_arrays(), shipped.inherited_fingerprints)
 
 
+class Start(NamedTuple):
+    """The model that training starts from, and what the user called it."""
+
+    model: Model
+    path: Path
+
+
 @dataclass(frozen=True)
 class Preset:
     """The choices that make a model.
@@ -38,6 +47,7 @@ class Preset:
         as_in_paper: Whether blocks are sampled in the paper's proportions, and a majority of the
             trees decides. If not, the threshold is set for a rate of false positives.
         inherited: Returns the network that its method takes, if it has one.
+        start: A model whose trees the new ones join, as far as validation supports them.
     """
 
     name: str
@@ -46,6 +56,7 @@ class Preset:
     parameters: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
     as_in_paper: bool = False
     inherited: Callable[[], Inherited] = Inherited
+    start: Start | None = None
 
     def method(self) -> Method:
         """Return the method that measures images for it."""
@@ -73,18 +84,36 @@ PRESETS = {
 
 
 def choose_preset(
-    name: str,
+    name: str | None,
     learners: tuple[str, ...] = (),
     block_mm: float | None = None,
     block_px: int | None = None,
+    start: Path | None = None,
 ) -> Preset:
-    """Return a preset with a user's changes."""
-    if name not in PRESETS:
+    """Return a preset with a user's changes. A ``start`` brings its own preset and features."""
+    if name is not None and name not in PRESETS:
         raise SettingsError(f"There is no preset {name!r}. Choose {' or '.join(PRESETS)}.")
-    preset = PRESETS[name]
-    if block_mm is not None or block_px is not None:
+    preset, resized = PRESETS[name or "default"], block_mm is not None or block_px is not None
+    if start:
+        preset = _starting_from(start)
+        if resized or name not in (None, preset.name):
+            raise SettingsError(
+                f"{start}: fixes the preset ({preset.name}) and the block size. "
+                "Leave those out, or leave out --from."
+            )
+    if resized:
         features = replace(preset.features, block_mm=block_mm, block_px=block_px)
         preset = replace(preset, features=features)
     for learner in learners:
         find_learner(learner)
+    if start and learners:
+        require_storable(learners[0])
     return replace(preset, learners=tuple(dict.fromkeys(learners)) or preset.learners)
+
+
+def _starting_from(path: Path) -> Preset:
+    start = Model.load(path)
+    usual = PRESETS["paper" if start.about.get("preset") == "paper" else "default"]
+    inherited = partial(Inherited, start.method.to_arrays(), start.seen)
+    features = start.method.settings
+    return replace(usual, features=features, inherited=inherited, start=Start(start, path))

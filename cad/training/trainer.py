@@ -1,6 +1,7 @@
 """From measured images to a model that says how it was made."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 
 from cad.detection.model import Model
 from cad.findings import NOTICE
@@ -8,7 +9,6 @@ from cad.marks import Case
 from cad.training.fitting import Fit, fit
 from cad.training.folds import marked_patients
 from cad.training.labels import NEGATIVE, POSITIVE, UNLABELLED
-from cad.training.learners import export_forest
 from cad.training.measured_cases import MeasuredCase
 from cad.training.presets import Preset
 from cad.training.validation import Validation, validate
@@ -18,8 +18,8 @@ def train_model(
     measured_cases: Sequence[MeasuredCase], preset: Preset, seed: int, name: str
 ) -> Model:
     """Fit a model, and set its threshold."""
-    fitted = fit(measured_cases, preset, seed)
-    validation = validate(measured_cases, preset, fitted, seed)
+    validation = validate(measured_cases, preset, fit(measured_cases, preset, seed), seed)
+    fitted = validation.fitted
     about = {
         "notice": NOTICE,
         "preset": preset.name,
@@ -37,9 +37,10 @@ def train_model(
         "rates_on": validation.rates_on,
         "iterations": _history(fitted, validation),
     }
+    if validation.adaptation:
+        about["adaptation"] = asdict(validation.adaptation)
     fingerprints = frozenset(measured_case.fingerprint for measured_case in measured_cases)
-    forest = export_forest(fitted.first)
-    inherited = preset.inherited().seen
+    forest, inherited = fitted.forest(), preset.inherited().seen
     return Model(name, fitted.method, forest, validation.threshold, about, fingerprints, inherited)
 
 

@@ -47,6 +47,7 @@ def evaluate(
     *,
     out: AnyPath,
     preset: str | None = None,
+    from_model: AnyPath | None = None,
     model: AnyPath | None = None,
     detections: AnyPath | None = None,
     threshold: float | None = None,
@@ -70,6 +71,7 @@ def evaluate(
         datasets: One data set or several, which are read as one.
         out: The folder to write to.
         preset: What to cross-validate, ``default`` or ``paper``.
+        from_model: A model's file, or ``default``, from which each fold's training starts.
         model: A model's file, or ``default``, to score in place of that.
         detections: Or another tool's table of ``image,x,y,score``.
         threshold: The operating point, in place of the prespecified one.
@@ -88,7 +90,7 @@ def evaluate(
         jobs: How many processes to use. By default, one a core.
         scheduler: The address of a Dask cluster that sees the same files.
     """
-    subject = choose_subject(model, detections, preset, learners, block_mm, block_px)
+    subject = choose_subject(model, detections, preset, learners, block_mm, block_px, from_model)
     repeats = choose_repeats(subject, repeats)
     protocol = Protocol(folds, repeats, split, hide_marks, seed, threshold, HitRule.parse(hit))
     plan = Plan(as_paths(datasets), subject, protocol, spacing_mm)

@@ -37,20 +37,23 @@ def choose_subject(
     learners: Sequence[str],
     block_mm: float | None,
     block_px: int | None,
+    from_model: AnyPath | None,
 ) -> Subject:
     """Return what is evaluated: a preset to fit in each fold, or something finished."""
     files = {"model": model, "detections": detections}
     named = [Finished(option, Path(path)) for option, path in files.items() if path is not None]
     if not named:
         names = (learners,) if isinstance(learners, str) else tuple(learners)
-        return choose_preset(preset or "default", names, block_mm, block_px)
+        start = Path(from_model) if from_model else None
+        return choose_preset(preset, names, block_mm, block_px, start)
     if len(named) > 1:
         raise SettingsError(
             "--model and --detections are two evaluations. Run each, then `cad contrast`."
         )
-    if preset or learners or block_mm is not None or block_px is not None:
+    if preset or learners or from_model or block_mm is not None or block_px is not None:
         raise SettingsError(
-            f"--{named[0].option} trains nothing, so it takes no preset, learner or block size."
+            f"--{named[0].option} trains nothing, so it takes no preset, learner, block size or "
+            "--from."
         )
     return named[0]
 
@@ -77,6 +80,8 @@ class Plan:
             raise SettingsError(
                 f"--{option} trains nothing, so it takes no split, repeats or hidden annotations."
             )
+        if isinstance(self.subject, Preset) and self.subject.start and protocol.split != "patient":
+            raise SettingsError("--from is judged on held-out patients. Leave out --split.")
         if protocol.threshold is not None and option != "detections":
             checked_threshold(protocol.threshold)
 
@@ -94,6 +99,8 @@ class Plan:
         if isinstance(subject, Preset):
             features, titles = subject.features, {n: LEARNERS[n].title for n in subject.learners}
             settings["preset"] = subject.name
+            if start := subject.start:
+                settings["from"] = {"name": start.model.name, "sha256": start.model.sha256}
         else:
             settings |= dict.fromkeys(_OF_FOLDS)
             if model:
@@ -127,6 +134,8 @@ class Plan:
             yield from (("preset", subject.name), *vars(protocol).items())
             if subject.learners != usual.learners:
                 yield from (("learner", learner) for learner in subject.learners)
-            if subject.features != usual.features:
+            if subject.start:
+                yield "from", subject.start.path
+            elif subject.features != usual.features:
                 yield from ((n, getattr(subject.features, n)) for n in ("block_mm", "block_px"))
         yield "spacing", self.spacing_mm

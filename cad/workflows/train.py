@@ -1,18 +1,20 @@
 """``cad train``: from data sets to a model file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from cad.batch.workers import Workers
 from cad.detection.detector import Detector
 from cad.errors import SettingsError
-from cad.training.learners import LEARNERS
+from cad.training.fingerprints import is_among
+from cad.training.learners import require_storable
+from cad.training.measured_cases import MeasuredCase
 from cad.training.pool import gather_pool
 from cad.training.presets import Preset, choose_preset
 from cad.training.trainer import train_model
-from cad.workflows.detect_files import check_folder
 from cad.workflows.inputs import open_dataset, require_marked
+from cad.workflows.model_out import check_model_out
 from cad.workflows.paths import AnyPath, as_paths
 
 
@@ -35,53 +37,64 @@ def train(
     datasets: AnyPath | Sequence[AnyPath],
     *,
     out: AnyPath,
-    preset: str = "default",
+    preset: str | None = None,
+    from_model: AnyPath | None = None,
     learner: str | None = None,
     block_mm: float | None = None,
     block_px: int | None = None,
+    spacing_mm: float | None = None,
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Trained:
-    """Fit a model on marked and unmarked images, and write it to ``out``. It prints nothing.
+    """Fit a model on marked and unmarked images. It prints nothing.
 
-    The arguments are those of ``cad train``.
+    Args:
+        datasets: One data set or several, which are read as one.
+        out: The model file to write.
+        preset: ``default``, or ``paper`` for Li and Zhou's pipeline.
+        from_model: A model's file, or ``default``, whose trees are the start. New ones join them
+            only if they do better on held-out patients.
+        learner: In place of the preset's.
+        block_mm: The side of a block.
+        block_px: The same in pixels.
+        spacing_mm: The side of a pixel, which overrides the files' and the data set's.
+        seed: Fixes the samples, the folds and the trees.
+        jobs: How many processes to use. By default, one a core.
+        scheduler: The address of a Dask cluster that sees the same files.
     """
-    chosen = choose_preset(preset, (learner,) if learner else (), block_mm, block_px)
-    return run_training(as_paths(datasets), Path(out), chosen, seed, Workers(jobs, scheduler))
+    start = Path(from_model) if from_model else None
+    chosen = choose_preset(preset, (learner,) if learner else (), block_mm, block_px, start)
+    workers = Workers(jobs, scheduler)
+    return run_training(as_paths(datasets), Path(out), chosen, spacing_mm, seed, workers)
 
 
 def run_training(
-    paths: Sequence[Path], out: Path, preset: Preset, seed: int, workers: Workers
+    paths: Sequence[Path],
+    out: Path,
+    preset: Preset,
+    spacing_mm: float | None,
+    seed: int,
+    workers: Workers,
 ) -> Trained:
     """Do the work of ``train``."""
     if seed < 0:
         raise SettingsError(f"--seed is {seed}; use 0 or more.")
-    _check_learner(preset.learners[0])
-    _check_out(out)
-    dataset = open_dataset(paths)
+    require_storable(preset.learners[0])
+    check_model_out(out)
+    dataset = open_dataset(paths, spacing_mm=spacing_mm)
     pool = gather_pool(dataset.cases, preset, seed, workers)
-    warnings = [*dataset.warnings, *pool.warnings()]
+    warnings = [*dataset.warnings, *pool.warnings(), *_seen_before(pool.measured_cases, preset)]
     cases = [measured_case.case for measured_case in pool.measured_cases]
     require_marked(paths, cases, 1, [*pool.failures.values(), *warnings])
     train_model(pool.measured_cases, preset, seed, out.stem).save(out)
     return Trained(Detector.load(out), list(pool.failures.items()), warnings)
 
 
-def _check_learner(name: str) -> None:
-    if not LEARNERS[name].exports_forest:
-        names = ", ".join(each for each, learner in LEARNERS.items() if learner.exports_forest)
-        raise SettingsError(
-            f"{name} is for comparison in `cad evaluate`. A model can hold: {names}."
+def _seen_before(images: Sequence[MeasuredCase], preset: Preset) -> Iterator[str]:
+    seen = preset.inherited().seen
+    if count := sum(is_among(seen, each.case.patient, each.fingerprint) for each in images):
+        yield (
+            f"{'The start' if preset.start else 'The network'} has already learnt from {count:,} "
+            "of these images or their patients, so the held-out results flatter it."
         )
-
-
-def _check_out(out: Path) -> None:
-    """Refuse, before the long work, to write over anything but a model."""
-    check_folder(out.absolute().parent)
-    if out.is_dir():
-        raise SettingsError(f"{out}: is a folder. Give --out a file, such as mine.cadmodel.")
-    if out.is_file() and out.stat().st_size:
-        with out.open("rb") as file:
-            if b"model.json" not in file.read(64):  # a zip begins with its first member's name
-                raise SettingsError(f"{out}: exists and is not a model. Give --out another name.")

@@ -5,10 +5,11 @@ import pytest
 
 from cad.detection.blocks import report
 from cad.forest import LEAF, Forest
-from cad.training import validation
+from cad.training import held_out
+from cad.training.calibration import threshold_for
 from cad.training.fitting import fit
 from cad.training.trainer import train_model
-from cad.training.validation import threshold_for, validate
+from cad.training.validation import validate
 from tests.detection.laid import grid
 from tests.phantoms import QUICK, measured_cases_of
 
@@ -38,7 +39,7 @@ def test_under_the_papers_preset_a_majority_is_positive_and_a_tie_is_not(cohort,
     ],
     ids=["two of four", "a tie is refused whole", "one image", "fewer than allowed"],
 )
-def test_the_threshold_lets_through_half_a_false_mark_an_image(false_scores, passing):
+def test_the_threshold_lets_through_half_a_false_positive_per_image(false_scores, passing):
     scores = sorted((score for image in false_scores for score in image), reverse=True)
     best_refused = [*scores, 0][len(passing)]
     assert best_refused < threshold_for(false_scores) < best_refused + 0.001
@@ -46,19 +47,20 @@ def test_the_threshold_lets_through_half_a_false_mark_an_image(false_scores, pas
 
 def test_each_image_is_scored_once_by_a_fit_that_never_saw_its_patient(cohort, monkeypatch):
     measured_cases, preset = measured_cases_of(cohort, "paper"), QUICK["paper"]
-    fitted_on, scored, score = {}, [], validation._score
+    fitted_on, scored, score = {}, [], held_out._score
 
     def spying_fit(given, *arguments):
         fitted = fit(given, *arguments)
-        fitted_on[fitted] = {each.case.patient for each in given}
+        fitted_on[fitted.first] = {each.case.patient for each in given}
         return fitted
 
     def spying_score(measured_case, fitted):
-        scored.append((measured_case.case.name, measured_case.case.patient in fitted_on[fitted]))
+        case = measured_case.case
+        scored.append((case.name, case.patient in fitted_on[fitted.first]))
         return score(measured_case, fitted)
 
-    monkeypatch.setattr(validation, "fit", spying_fit)
-    monkeypatch.setattr(validation, "_score", spying_score)
+    monkeypatch.setattr(held_out, "fit", spying_fit)
+    monkeypatch.setattr(held_out, "_score", spying_score)
     found = validate(measured_cases, preset, fit(measured_cases, preset, 0), 0)
 
     assert sorted(scored) == [(each.case.name, False) for each in measured_cases]

@@ -13,9 +13,9 @@ from cad.evaluation.intervals import (
     effective_patients,
     ratio,
 )
+from cad.training.calibration import MEAN_RATES
 
-RATES = (0.125, 0.25, 0.5, 1.0, 2.0)
-MEAN_RATES = RATES[1:]
+RATES = (0.125, *MEAN_RATES)
 CURVE_RATES = tuple(np.unique(np.round(2.0 ** (np.arange(-52, 25) / 8), 4)).tolist())
 _ROUNDING = 1e-12  # a rate that is met exactly must not be missed by the order of a sum
 

@@ -97,8 +97,8 @@ class _FoldWork:
             self.measured_cases, self.dealings[repeat], fold, self.protocol.hide_marks, random
         )
         fitted = fit(training, self.preset, seed)
-        if self.protocol.threshold is not None:
-            return Scorer(fitted, self.protocol.threshold)
-        if self.preset.as_in_paper:
-            return Scorer(fitted, MAJORITY)
-        return Scorer(fitted, validate(training, self.preset, fitted, seed).threshold)
+        given, threshold = self.protocol.threshold, MAJORITY
+        if self.preset.start or (given is None and not self.preset.as_in_paper):
+            validation = validate(training, self.preset, fitted, seed)
+            fitted, threshold = validation.fitted, validation.threshold
+        return Scorer(fitted, threshold if given is None else given)

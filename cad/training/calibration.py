@@ -1,0 +1,55 @@
+"""Setting a threshold for a rate of false positives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from cad.detection.model import Model
+from cad.marks import Case
+from cad.training.measured_cases import Measurer
+
+FALSE_POSITIVES_PER_IMAGE = 0.5  # what training aims at
+MEAN_RATES = (0.25, 0.5, 1.0, 2.0)  # those over which a mean sensitivity is taken
+_ROUNDING = 1e-9  # 0.29 of 100 images allows 29
+
+
+@dataclass(frozen=True)
+class Detections:
+    """The scores of all of an image's candidate clusters, its fingerprint, and its warnings."""
+
+    scores: tuple[float, ...]
+    fingerprint: str
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class DetectionScorer:
+    """Scores a case through the cache, keeping little, so that any number fit. Workers call it."""
+
+    model: Model
+
+    def __call__(self, case: Case) -> Detections:
+        image = Measurer(self.model.method)(case)
+        blocks = self.model.method.blocks(image.measurement)
+        scores = tuple(cluster.score for cluster in blocks.group(self.model.score(blocks)))
+        return Detections(scores, image.fingerprint, blocks.frame.warnings)
+
+
+def threshold_for(
+    false_scores: Sequence[Sequence[float]], rate: float = FALSE_POSITIVES_PER_IMAGE
+) -> float:
+    """Return the lowest threshold at which these images have no more false positives each."""
+    ranked = sorted((score for image in false_scores for score in image), reverse=True)
+    allowed = int(rate * len(false_scores) + _ROUNDING)
+    first_refused = ranked[allowed] if allowed < len(ranked) else 0
+    return min(1.0, round(first_refused + 1e-4, 4))
+
+
+def calibrated(model: Model, images: Sequence[Detections], rate: float, kind: str) -> Model:
+    """Return the model with its threshold set on these images, which are of the given kind."""
+    rule = f"{rate:g} false positives per image on {len(images):,} {kind} images"
+    return replace(
+        model,
+        threshold=threshold_for([image.scores for image in images], rate),
+        about={**model.about, "threshold_rule": rule},
+        fingerprints=model.fingerprints | {image.fingerprint for image in images},
+    )

@@ -1,0 +1,97 @@
+"""Folds within the training patients, on which every choice of training is made."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cad.detection.matching import match
+from cad.errors import DatasetError
+from cad.marks import Case
+from cad.training.fitting import Fit, fit
+from cad.training.folds import deal_folds, marked_patients
+from cad.training.labels import Labels, label_blocks
+from cad.training.measured_cases import MeasuredCase
+from cad.training.presets import Preset
+
+_FOLDS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """An image as a fit scored it.
+
+    Attributes:
+        case: What is known about it.
+        labels: Of its blocks.
+        scores: Iterations by blocks.
+        lesion_scores: For each annotation, that of the detection which finds it, or -1.
+        false_scores: Those of the other detections.
+    """
+
+    case: Case
+    labels: Labels
+    scores: NDArray[np.float64]
+    lesion_scores: list[float]
+    false_scores: list[float]
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Some images, and the fit that is to score them."""
+
+    fitted: Fit
+    images: Sequence[MeasuredCase]
+
+    def scored(self, new_share: float = 1.0) -> list[Scored]:
+        """Score the images, giving the new trees this share of the votes beside a start's."""
+        fitted = replace(self.fitted, new_share=new_share)
+        return [_score(image, fitted) for image in self.images]
+
+
+def hold_out(images: Sequence[MeasuredCase], preset: Preset, final: Fit, seed: int) -> list[Fold]:
+    """Fit again without each fold of patients. With too few marked ones, there are no folds."""
+    cases = [image.case for image in images]
+    count = min(_FOLDS, len(marked_patients(cases)))
+    if count < 2:
+        return []
+    fold_of, preset = deal_folds(cases, count, np.random.default_rng(seed)), _like(final, preset)
+    folds = []
+    for fold in range(count):
+        held = [image for image in images if fold_of[image.case.patient] == fold]
+        others = [image for image in images if fold_of[image.case.patient] != fold]
+        try:
+            folds.append(Fold(fit(others, preset, seed), held))
+        except DatasetError:  # this fold holds all the examples of one class
+            return []
+    return folds
+
+
+def showing_false_positives(images: Sequence[Scored]) -> list[Scored]:
+    """Return the normal images, or if there are none the fully annotated ones."""
+    complete = [image for image in images if image.case.complete]
+    return [image for image in complete if image.case.is_normal] or complete
+
+
+def _like(final: Fit, preset: Preset) -> Preset:
+    """Return the preset of the first learner alone, bound to refine only if the final fit did."""
+    name = preset.learners[0]
+    parameters = dict(preset.parameters.get(name, {}))
+    if hasattr(final.first, "refine"):
+        parameters["refine"] = "always" if final.first.iteration_ else "never"
+    return replace(preset, learners=(name,), parameters={name: parameters})
+
+
+def _score(image: MeasuredCase, fitted: Fit) -> Scored:
+    blocks = fitted.method.blocks(image.measurement)
+    scores = next(iter(fitted.staged_scores(blocks.measured_points.features).values()))
+    clusters = blocks.group(scores[-1])
+    hits = match(image.case.clusters, clusters, blocks.frame.spacing_mm)
+    return Scored(
+        image.case,
+        label_blocks(blocks, image.case),
+        scores,
+        [-1.0 if index is None else clusters[index].score for index in hits],
+        [cluster.score for index, cluster in enumerate(clusters) if index not in hits],
+    )
