@@ -24,7 +24,7 @@ LEARNER_HELP = (
 
 def compare(
     table: Annotated[
-        Path, typer.Argument(metavar="TABLE", readable=False, help="An ARFF or CSV file.")
+        Path, typer.Argument(metavar="TABLE", readable=False, help="ARFF, CSV or a workbook.")
     ],
     out: options.OutFolder = Path("cad-results"),
     learner: Annotated[list[str] | None, typer.Option(metavar="NAMES", help=LEARNER_HELP)] = None,

@@ -53,7 +53,7 @@ def folded(name: str) -> str:
 
 def file_named(folder: Path, names: Iterable[str]) -> Path | None:
     """Return the first of some lower-case names that a folder holds, in whatever case."""
-    held = {}
+    held: dict[str, str] = {}
     with suppress(OSError), os.scandir(folder) as entries:
         held = {entry.name.lower(): entry.name for entry in entries}
     return next((folder / held[name] for name in names if name in held), None)

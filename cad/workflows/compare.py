@@ -44,7 +44,7 @@ def compare(
     seed: int = 0,
     jobs: int | None = None,
 ) -> list[Summary]:
-    """Compare learners on an ARFF or CSV table, and return the rows of ``comparison.csv``.
+    """Compare learners on ARFF, CSV or a workbook, and return the rows of ``comparison.csv``.
 
     The arguments are those of ``cad compare``. ``read_table(table).warnings`` says how the file
     was understood.
