@@ -18,7 +18,7 @@ class _Row(NamedTuple):
     stem: str
     image: str
     clusters: int
-    size_mm: float
+    extent_mm: float | None  # of the best cluster
     warnings: tuple[str, ...]
 
 
@@ -39,10 +39,11 @@ class IndexPage:
         self._counts["clusters"] += len(result.clusters)
         self._counts["warned"] += bool(result.warnings)
         self._settings.add((result.model_name, result.model_sha256, result.threshold))
-        score, size_mm = max(((c.score, c.size_mm) for c in result.clusters), default=(-1.0, 0.0))
+        best = max(result.clusters, key=lambda cluster: cluster.score, default=None)
+        score, extent_mm = (best.score, best.extent_mm) if best else (-1.0, None)
         earliness = -self._counts["images"]
         row = _Row(
-            score, earliness, stem, result.image, len(result.clusters), size_mm, result.warnings
+            score, earliness, stem, result.image, len(result.clusters), extent_mm, result.warnings
         )
         (heapq.heappush if len(self._best) < MAX_ROWS else heapq.heappushpop)(self._best, row)
 

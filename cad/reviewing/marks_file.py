@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from cad.errors import DatasetError, ResultsError, SettingsError
@@ -19,6 +20,7 @@ Row = dict[str, str]
 ABOUT_IMAGE = ("image", "patient", "exam", "laterality", "view", "spacing_mm")
 _SIGNATURE = ("reader", "origin")  # no table but ours has both
 COLUMNS = (*ABOUT_IMAGE, "label", *Box._fields, *_SIGNATURE)
+_REQUIRED = ("image", "label", *_SIGNATURE)
 _NORMAL, _UNMARKED = "normal", "unmarked"
 _READER = re.compile(r"\w[\w .'-]{0,59}")
 
@@ -40,6 +42,13 @@ def default_path(source: Path, reader: str, *, blind: bool) -> Path:
     name = unicodedata.normalize("NFC", reader).lower()
     stem = "-".join(filter(None, ["blind" * blind, "review", name]))
     return (folder if os.access(folder, os.W_OK) else Path()).absolute() / f"{stem}.csv"
+
+
+def is_marks_file(path: Path) -> bool:
+    """Tell whether ``path`` holds the answers of any reader."""
+    with suppress(DatasetError):
+        return path.suffix.lower() == ".csv" and bool(read_sheet(path, required=_REQUIRED).header)
+    return False
 
 
 class MarksFile:
@@ -116,7 +125,7 @@ class MarksFile:
 
     def _read(self) -> tuple[Sequence[str], dict[str, list[Row]]]:
         try:
-            sheet = read_sheet(self.path, required=["image", "label", *_SIGNATURE])
+            sheet = read_sheet(self.path, required=_REQUIRED)
         except DatasetError as error:
             raise SettingsError(
                 f"{self.path}: is not a file of `cad review`, so it is left alone. Save the "

@@ -135,7 +135,7 @@ def next_commands(marks: MarksFile) -> list[str]:
     file = marks.path
     commands = []
     if any(answer.complete for answer in marks.answers.values()):
-        commands.append(command_line("evaluate", file, "--model", "default"))
+        commands.append(command_line("evaluate", file, "--model", "default", "--out", "scored"))
     if any(answer.clusters for answer in marks.answers.values()):
         commands.append(train_command(file))
     return commands

@@ -1,7 +1,7 @@
 """From folders of results, data sets and plain folders to the images to review."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -18,8 +18,9 @@ from cad.io.images import read_header
 from cad.io.images.spacing import DATA_SET, GIVEN
 from cad.io.results import is_other_json, read_result
 from cad.marks import Case
+from cad.reviewing.marks_file import is_marks_file
 
-_IMAGES_TABLE, _CLUSTERS_TABLE = "images.csv", "clusters.csv"
+_IMAGES_TABLE, _CLUSTERS_TABLE, _FAILURES_TABLE = "images.csv", "clusters.csv", "failures.csv"
 
 
 class Detected(NamedTuple):
@@ -59,11 +60,12 @@ class Sources:
     warnings: list[str] = field(default_factory=list)
 
 
-def list_images(paths: Sequence[Path], progress: Progress) -> Sources:
+def list_images(paths: Sequence[Path], spacing_mm: float | None, progress: Progress) -> Sources:
     """List what the paths hold. An image that is in a data set and has a result gets both.
 
     Args:
         paths: Folders that ``cad detect`` wrote, data sets, folders of images, or single files.
+        spacing_mm: The side of a pixel, which overrides all that is stated.
         progress: Told of the results and headers as they are read.
 
     Raises:
@@ -72,7 +74,9 @@ def list_images(paths: Sequence[Path], progress: Progress) -> Sources:
     found = Sources()
     runs = {path: _read_run(path, progress, found.warnings) for path in paths if _is_run(path)}
     if datasets := [path for path in paths if not runs.get(path)]:
-        survey = survey_dataset(*datasets, progress=progress)
+        survey = survey_dataset(
+            *datasets, spacing_mm=spacing_mm, progress=progress, is_known=is_marks_file
+        )
         if survey.mark_problems:
             raise DatasetError(problem_list(survey.mark_problems))
         found.warnings += [*survey.dataset.warnings, *survey.image_problems]
@@ -80,9 +84,28 @@ def list_images(paths: Sequence[Path], progress: Progress) -> Sources:
             Listed(case, header and Identity.of(header))
             for case, header in zip(survey.dataset.cases, survey.headers, strict=True)
         ]
-    others = _attach([each for run in runs.values() for each in run], found.images)
+    results = [_spaced(each, spacing_mm) for run in runs.values() for each in run]
+    others = _attach(results, found.images)
     found.images += _identified(others, progress, found.warnings)
+    found.warnings += _left_out(runs, found.images)
     return found
+
+
+def _spaced(image: Listed, spacing_mm: float | None) -> Listed:
+    if spacing_mm is None:
+        return image
+    return image._replace(case=replace(image.case, spacing_mm=spacing_mm, spacing_source=GIVEN))
+
+
+def _left_out(runs: Iterable[Path], images: Sequence[Listed]) -> list[str]:
+    """Warn of the images that failed, since their exams would look whole without them."""
+    listed = {each.case.name for each in images}
+    failed = (name for run in runs for name, _ in _table_rows(run / _FAILURES_TABLE, "error"))
+    return warning_about(
+        "These images failed in `cad detect`, and are not listed; to see them, name the data set "
+        "as well",
+        [name for name in failed if name and name not in listed],
+    )
 
 
 def _is_run(path: Path) -> bool:
@@ -103,7 +126,7 @@ def _read_run(path: Path, progress: Progress, warnings: list[str]) -> list[Liste
     files = (
         [each for each in files_below(path) if each.suffix == ".json"] if path.is_dir() else [path]
     )
-    table = dict(_table_rows(path / _IMAGES_TABLE))
+    table = dict(_table_rows(path / _IMAGES_TABLE, "patient", "exam"))
     listed = []
     with progress("Reading results", len(files)) as advance:
         for file in files:
@@ -116,9 +139,9 @@ def _read_run(path: Path, progress: Progress, warnings: list[str]) -> list[Liste
     return listed
 
 
-def _table_rows(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
-    with suppress(DatasetError):  # the first release wrote none, and the headers say as much
-        for _, row in read_sheet(path, required=["image", "patient", "exam"]).records():
+def _table_rows(path: Path, *columns: str) -> Iterator[tuple[str, dict[str, str]]]:
+    with suppress(DatasetError):  # not every run writes every table
+        for _, row in read_sheet(path, required=["image", *columns]).records():
             yield row["image"], row
 
 

@@ -6,18 +6,18 @@ import threading
 import webbrowser
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from cad.batch.workers import Progress
 from cad.errors import DatasetError, SettingsError
-from cad.io.images.spacing import GIVEN, given_spacing
+from cad.io.images.spacing import given_spacing
 from cad.reviewing.marks_file import MarksFile, default_path
 from cad.reviewing.routes import Routes
 from cad.reviewing.server import HOST, Server
 from cad.reviewing.session import Session, next_commands
-from cad.reviewing.sources import Listed, list_images
+from cad.reviewing.sources import list_images
 from cad.workflows.detect_files import check_folder
 from cad.workflows.paths import AnyPath, as_paths
 
@@ -128,8 +128,8 @@ class Review:
         return f"<cad review at {self.url}>"
 
     def _list(self, paths: Sequence[Path], settings: Settings, progress: Progress) -> None:
-        sources = list_images(paths, progress)
-        images = [_spaced(each, settings.spacing_mm) for each in sources.images]
+        sources = list_images(paths, settings.spacing_mm, progress)
+        images = sources.images
         if self.marks_file in (path.resolve() for path in paths):  # or each box would show twice
             images = [each.without_annotations() for each in images]
         session = Session(images, self._marks, blind=settings.blind, invert=settings.invert)
@@ -149,9 +149,3 @@ def _check(paths: Sequence[Path], settings: Settings) -> None:
         raise SettingsError(f"{settings.out}: is no CSV file. Give --out a name such as mine.csv.")
     if settings.out:
         check_folder(settings.out.absolute().parent)
-
-
-def _spaced(image: Listed, spacing_mm: float | None) -> Listed:
-    if spacing_mm is None:
-        return image
-    return image._replace(case=replace(image.case, spacing_mm=spacing_mm, spacing_source=GIVEN))

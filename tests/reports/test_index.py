@@ -23,7 +23,9 @@ def page_path(tmp_path_factory, image):
     folder = tmp_path_factory.mktemp("run")
     page = IndexPage(folder)
     for stem, scores in (("clear", []), ("weak", [0.6, 0.5]), (AWKWARD, [0.9]), ("bare", [0.7])):
-        result = result_for(image, [cluster_at(90, 300, score) for score in scores])
+        result = result_for(
+            image, [replace(cluster_at(90, 300, s), extent_mm=7 * s) for s in scores]
+        )
         if stem != "bare":
             write_overlay(folder / f"{stem}.overlay.png", image, result)
         warnings = ("No spacing.",) if stem == "weak" else ()
@@ -37,8 +39,9 @@ def test_images_are_ranked_by_score_and_failures_listed_as_text(open_page, page_
     assert page.locator(".stem").all_inner_texts() == [AWKWARD, "bare", "weak", "clear"]
     assert page.locator("a.stem").count() == 3
     text = page.inner_text("body")
-    for words in (NOTICE, "3\nwith clusters", "1 warning", "<b>cut</b>.dcm\tis <i>cut</i> short"):
+    for words in (NOTICE, "3 with clusters", "1 warning", "<b>cut</b>.dcm\tis <i>cut</i> short"):
         assert words in text
+    assert "0.60\t4.2 mm\t2" in text  # the best cluster's extent, not the side of its box
 
 
 def test_the_preview_starts_on_the_best_and_follows_keys_clicks_and_filter(open_page, page_path):

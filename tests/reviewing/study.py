@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import cv2
 
+from cad.findings import Calcification
 from cad.io.results import write_result
 from tests.figures.made_up import cluster_at, result_for
 from tests.phantoms import SPACING_MM, phantom
@@ -22,6 +23,16 @@ IMAGES = {
     "P1_R_CC": ("right", [(180, 180, 0.8)]),
 }
 HEIGHT = 400
+# P1's right CC alone has the measures of a newer model: one calcification, of 3 x 2 pixels.
+_OUTLINE = ((178.5, 179.5), (181.5, 179.5), (181.5, 181.5), (178.5, 181.5))
+MEASURED = {
+    "specks": ((180, 180.5),),
+    "calcifications": (Calcification(180, 180.5, 0.24, 0.55, 0.7, 0.4, 5.0, _OUTLINE),),
+    "extent_mm": 0.72,
+    "hull_area_mm2": 0.24,
+    "morphology": "amorphous",
+    "suspicion": 0.31,
+}
 
 
 class Study(NamedTuple):
@@ -50,6 +61,8 @@ def write_study(folder):
             replace(cluster_at(x, y, score), specks=((x, y), (x + 8, y), (x, y + 8)))
             for x, y, score in spots
         ]
+        if name == "P1_R_CC":
+            clusters = [replace(clusters[0], **MEASURED)]
         result = replace(result_for(image, clusters), image=file.name, nipple=(200.0, 200.0))
         write_result(study.results / f"{name}.json", result, file)
     (study.images / "marks.csv").write_text("\n".join(rows) + "\n", encoding="utf-8")

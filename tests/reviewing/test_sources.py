@@ -52,3 +52,18 @@ def test_wrong_calls_name_their_cause(study, serve, tmp_path):
         serve(port=Client(serve().url).port)
     with pytest.raises(SettingsError, match="is no CSV file"):
         serve(out=tmp_path)
+
+
+def test_images_that_failed_in_the_run_are_named_unless_the_data_set_lists_them(study, serve):
+    (study.results / "P1_R_MLO.json").unlink()
+    (study.results / "failures.csv").write_text("image,error\nP1_R_MLO.png,ran out of memory\n")
+    assert serve(study.results).warnings[-1].endswith("name the data set as well: P1_R_MLO.png.")
+    assert (serve().images, serve().warnings) == (6, [])
+
+
+def test_readers_answers_in_the_folder_earn_no_warning_but_other_tables_do(study, serve):
+    Client(serve(study.images, reader="R1").url).answer("P3_L_MLO", NORMAL)
+    assert serve(study.images, reader="R2").warnings == []
+    shutil.copy(study.images / "marks.csv", study.images / "older.csv")
+    (warning,) = serve(study.images).warnings
+    assert warning.endswith("older.csv.")

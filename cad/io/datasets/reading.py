@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,6 +77,7 @@ def survey_dataset(
     *paths: str | os.PathLike[str],
     spacing_mm: float | None = None,
     progress: Progress | None = None,
+    is_known: Callable[[Path], bool] = lambda _: False,
 ) -> Survey:
     """Read as ``read_dataset`` does, but return the problems instead of raising them.
 
@@ -84,6 +85,7 @@ def survey_dataset(
         *paths: The data sets.
         spacing_mm: The side of a pixel, which overrides the files' and the data set's.
         progress: Given a title and a total, opens a display and yields what to call at each step.
+        is_known: Tells of a file that looks like annotations that it needs no warning.
     """
     given_spacing(spacing_mm)
     listings, problems = [], [] if paths else ["No data set was named."]
@@ -98,7 +100,7 @@ def survey_dataset(
     strays = (p for each in listings for p in each.strays if os.path.realpath(p) not in named)
     warnings = [
         *(warning for listing in listings for warning in listing.warnings),
-        *stray_warnings(strays),
+        *stray_warnings(path for path in strays if not is_known(path)),
         *gathered(doubt for each in joined for doubt in each.doubts),
         *about_patients,
         *warning_about("Raw and processed copies of one exposure", list(_copies(joined))),

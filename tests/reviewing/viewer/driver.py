@@ -38,6 +38,10 @@ class Driver:
     def wait_for(self, selector, words):
         self.page.locator(selector, has_text=words).wait_for()
 
+    def measures(self):
+        lines = self.text("#measures").splitlines()
+        return dict(zip(lines[::2], lines[1::2], strict=True))
+
     def hung(self):
         return self.page.locator(".caption b").all_inner_texts()
 

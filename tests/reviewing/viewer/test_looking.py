@@ -50,8 +50,7 @@ def test_a_breast_stored_the_wrong_way_round_is_mirrored_and_says_so(viewer):
 def test_findings_are_stepped_through_by_score_each_beside_its_partner(viewer):
     viewer.press("f")
     assert viewer.hung() == ["L CC", "L MLO"]
-    facts = viewer.text("#measures").splitlines()
-    facts = dict(zip(facts[::2], facts[1::2], strict=True))
+    facts = viewer.measures()
     assert (facts["Score"], facts["Box"]) == ("0.90", "8.2 \N{MULTIPLICATION SIGN} 8.2 mm")
     assert facts["Other view"] == "L MLO, detection 1"
     assert viewer.middle(".selected .box") == pytest.approx(viewer.middle(".pane.active"), abs=1)
@@ -64,8 +63,21 @@ def test_findings_are_stepped_through_by_score_each_beside_its_partner(viewer):
     assert viewer.hung() == FOUR_VIEWS
 
 
+def test_a_measured_cluster_shows_its_measures_and_outlines_its_pixels(viewer):
+    viewer.press("f", "f", "f", "s", *["z"] * 6)  # eight screen pixels to a stored one
+    facts = viewer.measures()
+    shown = [facts[name] for name in ("Calcifications", "Extent", "Morphology", "Suspicion")]
+    assert shown == ["1", "0.7 mm", "amorphous", "0.31"]
+    assert "Linearity" not in facts
+    middle = viewer.middle(".pane")  # that of the pixel (180, 180)
+    edges = viewer.box(".calcification") - np.tile(middle, 2)
+    assert edges / 8 == pytest.approx([-1.5, -0.5, 1.5, 1.5], abs=0.1)
+
+
 def test_one_to_one_shows_the_stored_pixels_and_a_narrow_window_tells_every_level_apart(viewer):
-    viewer.press("f", "s", "w", *["ArrowLeft"] * 45)
+    viewer.press("f", "z", "z", "z", "e", "s", "w")
+    viewer.drag(viewer.middle(".pane.active"), (-200, 0))
+    viewer.drag(viewer.middle(".pane.active"), (-200, 0))
     width, level = map(int, re.findall(r"window (\d+), level (\d+)", viewer.text("#notes"))[0])
     assert width < 255
     shown, stored = viewer.greys(), image_of("P1_L_CC").pixels.astype(float)
@@ -84,8 +96,8 @@ def test_invert_enhance_a_right_drag_and_reset(viewer):
     viewer.press("i")
     viewer.drag(viewer.middle(".pane.active"), (0, 40), "right")
     assert viewer.greys()[tissue].mean() < first.mean() - 20
-    viewer.press("e")
-    assert viewer.greys()[tissue].std() > first.std()
+    viewer.press("z", "z", "z", "e", "Shift+Z", "Shift+Z", "Shift+Z")
+    assert viewer.greys()[tissue].std() > 1.5 * first.std()
     viewer.press("h", "0", "f")
     assert np.array_equal(viewer.greys()[tissue], first)
 
@@ -114,7 +126,7 @@ def test_an_image_that_cannot_be_read_says_why_and_cannot_be_called_normal(
 ):
     (study.images / "P1_R_CC.png").write_bytes(b"not a picture")
     viewer = open_viewer(serve().url)
-    assert "P1_R_CC.png: is not an image" in viewer.text(".pane.active .trouble")
+    assert "P1_R_CC.png: is text, not an image" in viewer.text(".pane.active .trouble")
     viewer.press("n")
     assert not study.marks.exists()
 
@@ -128,6 +140,8 @@ def test_search_filters_and_the_next_unread_exam(viewer):
     assert viewer.text("#tally") == "1 of 3 exams finished"
     viewer.page.select_option("#filter", "Unread")
     assert listed() == ["P1", "P3"]
+    viewer.page.focus("#filter")
+    viewer.page.dispatch_event("#filter", "pointerdown")
     viewer.page.select_option("#filter", "With detections")
     assert listed() == ["P1", "P2"]
     viewer.press("l")

@@ -23,7 +23,11 @@ export class ExamList {
       scroller.scrollTop = 0;
       changed();
     };
+    let isByMouse = false;
+    filter.onpointerdown = () => (isByMouse = true);
+    filter.onchange = () => isByMouse && filter.blur(); // or the next F would choose "Finished"
     search.onkeydown = filter.onkeydown = (event) => {
+      isByMouse = false;
       if (event.key !== "Enter" && event.key !== "Escape") return;
       event.preventDefault();
       event.target.blur(); // gives the keys back to the pictures
