@@ -14,7 +14,7 @@ from cad.models.staged import StagedTrees, require_teaching, split_labelled
 class CoForestClassifier(StagedTrees):
     """A small random forest in which each tree learns from rows that the others label.
 
-    Rows whose ``y`` is -1 are unlabelled. With none, this is a plain random forest.
+    Rows whose ``y`` is -1 or missing are unlabelled. With none, this is a plain random forest.
 
     Args:
         n_estimators: The number of trees. Many trees soon grow alike: see ``CoForestEnsemble``.
@@ -23,8 +23,8 @@ class CoForestClassifier(StagedTrees):
             floor(log2(d + 1)) + 1 of the d attributes, or that share of their one-hot columns.
         pool_ratio: The most unlabelled rows that a tree is offered at once, for each labelled
             row. The paper has no such limit (None); its experiments stay below 4.
-        categorical_features: The columns that hold codes of categories, as a mask, indices or
-            data frame names. They are one-hot encoded.
+        categorical_features: The columns that hold categories, as codes or text: a mask, indices
+            or data frame names. They are one-hot encoded.
         random_state: The seed.
 
     Attributes:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from cad.models.cells import is_missing
 from cad.models.inputs import UNLABELLED, Examples, Floats, Mask, TableClassifier
 from cad.models.trees.nodes import Node, first_best
 
@@ -46,10 +47,14 @@ class ManyWayTree(TableClassifier):
         if feature_names is None:
             numbered = [f"x{i}" for i in range(self.n_features_in_)]
             feature_names = getattr(self, "feature_names_in_", numbered)
+        named: dict[int, Any] = {
+            **dict(enumerate(() if categories is None else categories)),
+            **self._texts,
+        }
         names = _Names(
             feature_names,
             [
-                [f"{code:g}" if categories is None else categories[i][int(code)] for code in codes]
+                [named[i][int(code)] if i in named else f"{code:g}" for code in codes]
                 for i, codes in enumerate(self._codes)
             ],
             [str(c) if class_names is None else class_names[int(c)] for c in self.classes_],
@@ -59,7 +64,7 @@ class ManyWayTree(TableClassifier):
     def _unlabelled(self, y: NDArray[Any]) -> Mask:
         unlabelled = super()._unlabelled(y)
         is_signed = (y[~unlabelled] == 1).all() and not unlabelled.all()
-        return np.zeros_like(unlabelled) if is_signed else unlabelled
+        return is_missing(y) if is_signed else unlabelled
 
     def _read_coded(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Examples:
         """Return the labelled rows, with the categories of each column numbered from 0."""
