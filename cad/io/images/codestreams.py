@@ -14,17 +14,24 @@ _JPEG_2000_START = b"\xff\x4f\xff\x51"
 _END = b"\xff\xd9"  # in all of the family; no coded data can hold it
 _START_OF_SCAN = 0xDA
 _JPEG_LS_FRAME = 0xF7
+_LOSSLESS_FRAMES = {0xC3, 0xC7, 0xCB, 0xCF}
 _FRAMES = {*range(0xC0, 0xD0), _JPEG_LS_FRAME} - {0xC4, 0xC8, 0xCC}  # ITU-T T.81, table B.1
+_CODECS = {
+    "lossy JPEG": "jpeg",
+    "lossless JPEG": "jpeg",
+    "JPEG-LS": "jpegls",
+    "JPEG 2000": "jpeg2k",
+}
 
 
 class Frame(NamedTuple):
-    """What a stream says that it holds, and the codec that reads it."""
+    """What a stream says that it holds."""
 
     width: int
     height: int
     channels: int
     bits: int
-    codec: str
+    kind: str
     data_start: int
 
 
@@ -40,7 +47,7 @@ def decode(stream: bytes, frame: Frame) -> NDArray[Any]:
     """Decode a whole stream, whose frame the caller has found to be of a fit size."""
     if stream.rfind(_END) < frame.data_start:
         raise ValueError("the compressed data has no end marker")
-    pixels: NDArray[Any] = getattr(imagecodecs, f"{frame.codec}_decode")(stream)
+    pixels: NDArray[Any] = getattr(imagecodecs, f"{_CODECS[frame.kind]}_decode")(stream)
     return pixels
 
 
@@ -60,8 +67,9 @@ def _jpeg_frame(stream: bytes) -> Frame:
     if found is None:
         raise ValueError("the JPEG data has no frame header")
     marker, (bits, height, width, channels) = found
-    codec = "jpegls" if marker == _JPEG_LS_FRAME else "jpeg"
-    return Frame(width, height, channels, bits, codec, position)
+    kind = "lossless JPEG" if marker in _LOSSLESS_FRAMES else "lossy JPEG"
+    kind = "JPEG-LS" if marker == _JPEG_LS_FRAME else kind
+    return Frame(width, height, channels, bits, kind, position)
 
 
 def _jpeg_2000_frame(stream: bytes) -> Frame:
@@ -70,4 +78,4 @@ def _jpeg_2000_frame(stream: bytes) -> Frame:
         raise ValueError("the compressed data is of no known kind")
     right, bottom, left, top = struct.unpack_from(">4I", stream, start + 8)
     channels, depth = struct.unpack_from(">HB", stream, start + 40)
-    return Frame(right - left, bottom - top, channels, (depth & 0x7F) + 1, "jpeg2k", start + 43)
+    return Frame(right - left, bottom - top, channels, (depth & 0x7F) + 1, "JPEG 2000", start + 43)

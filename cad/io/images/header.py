@@ -32,6 +32,7 @@ class Header:
         polarity: What is done to the stored values so that calcium is bright, and why.
         spacing: The file's own figure, if it has a believable one.
         absurd_spacing: The figure that was not believed.
+        has_unreadable_spacing: Whether a figure is written that cannot be read.
         raw: Whether this is detector data, not yet processed for display.
         patient: The patient's ID, or else her name. It groups images, and is written out only
             when the user asks for identifiers; so too are the study, accession and date.
@@ -57,6 +58,7 @@ class Header:
     polarity: str = "as stored"
     spacing: Spacing | None = None
     absurd_spacing: Spacing | None = None
+    has_unreadable_spacing: bool = False
     raw: bool = False
     patient: str = field(default="", repr=False)
     exposure: frozenset[str] = field(default=frozenset(), repr=False)
@@ -88,4 +90,7 @@ def damaged(cause: object) -> UnusableError:
 
 def lossy_warning(method: str) -> str:
     """Return the warning for pixels that have been through lossy compression."""
-    return f"Lossy compression ({method}) can blur or invent specks; use the original if you can."
+    return (
+        f"Lossy compression ({method}) can blur or invent calcifications; "
+        "use the original if you can."
+    )

@@ -32,7 +32,7 @@ _MAX_CHANNELS = 4
 
 class _Opened(NamedTuple):
     header: Header
-    decode: Callable[[], NDArray[Any]]
+    decode: Callable[[], tuple[NDArray[Any], tuple[str, ...]]]  # the pixels, and any warnings
 
 
 def read_mammogram(
@@ -73,21 +73,22 @@ def read_header(path: Path) -> Header:
 def read_mask(path: Path) -> NDArray[Any]:
     """Read a picture of marks as it is stored: it may be blank, and may have channels."""
     with _blaming(path):
-        return _open_file(path).decode()
+        return _open_file(path).decode()[0]
 
 
 def _read(source: object, override: Spacing | None, invert: bool) -> Mammogram:
     path = Path(source) if isinstance(source, str | os.PathLike) else None
     with _blaming(path or f"The {type(source).__name__}"):
         header, decode = _open_file(path) if path else _open_object(source)
-        grey, colour_warnings = levels.one_channel(decode())
+        decoded, decoding_warnings = decode()
+        grey, colour_warnings = levels.one_channel(decoded)
         pixels = levels.unsigned(grey)
         if pixels.min() == pixels.max():
             raise UnusableError("is blank: all its pixels are the same. Export it again.")
     if invert:
         pixels = levels.inverted(pixels)
     spacing, spacing_warnings = choose_spacing(header, override)
-    notes = [*header.warnings, *colour_warnings, *spacing_warnings]
+    notes = [*header.warnings, *decoding_warnings, *colour_warnings, *spacing_warnings]
     if looks_negative(pixels, None if spacing.source == ASSUMED else spacing.mm):
         advice = "leave out --invert" if invert else "use --invert"
         notes.append(f"The background is bright, as in a negative; if calcium is dark, {advice}.")
@@ -138,7 +139,7 @@ def _open_file(path: Path) -> _Opened:
         opened = _open_dicom(open_dicom(path))
     else:
         reader = rasters.READERS[found]
-        opened = _Opened(reader.header(path), lambda: reader.pixels(path))
+        opened = _Opened(reader.header(path), lambda: (reader.pixels(path), ()))
     if status.st_size > MAX_FILE_BYTES:
         raise UnusableError(f"is over the limit of {MAX_FILE_BYTES >> 20} MB. Reduce it first.")
     return opened
@@ -168,4 +169,5 @@ def _open_array(array: NDArray[Any]) -> _Opened:
             "Pass numbers, in rows by columns."
         )
     height, width = array.shape[:2]
-    return _Opened(Header("array", width, height, 8 * array.itemsize), lambda: np.asarray(array))
+    header = Header("array", width, height, 8 * array.itemsize)
+    return _Opened(header, lambda: (np.asarray(array), ()))

@@ -13,7 +13,7 @@ ASSUMED_LONG_SIDE_MM = 240.0  # the common film and detector, 18 x 24 cm
 GIVEN_RANGE_MM = (0.005, 2.0)  # outside it, the figure is in another unit
 
 # Software writes 1 mm or 72 dpi when it knows nothing. No detector is coarser than 0.5 mm,
-# even in a reduced copy that still shows specks, and none is longer than 43 cm.
+# even in a reduced copy that still shows calcifications, and none is longer than 43 cm.
 _BELIEVABLE_MM = (0.01, 0.5)
 _LONGEST_SIDE_MM = 500.0
 
@@ -43,6 +43,8 @@ def choose_spacing(header: Header, override: Spacing | None) -> tuple[Spacing, t
         return known, ()
     assumed_mm = ASSUMED_LONG_SIDE_MM / max(header.width, header.height)
     cause = "The image states no pixel spacing"
+    if header.has_unreadable_spacing:
+        cause = "The pixel spacing cannot be read"
     if absurd := header.absurd_spacing:
         cause = f"{absurd.source} is {absurd.mm:g} mm, which no mammogram of this size has"
     warning = (  # the same words for every size, so that an archive's can be counted as one

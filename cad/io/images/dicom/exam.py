@@ -5,6 +5,7 @@ read, the most formal first.
 """
 
 import re
+from collections.abc import Iterator
 from datetime import date
 
 from pydicom import Dataset
@@ -43,6 +44,7 @@ _DENSITY_CODES = {
     "D": "129719003 F-01714",
 }
 _WRITTEN_DENSITY = re.compile(r"\b(?:DENSITY|COMPOSITION|ACR) ([A-D1-4])\b(?![.,]\d| ?%)")
+_AGE = re.compile(r"(\d+) ?([YMWD]?)")
 _UNITS_A_YEAR = {"": 1, "Y": 1, "M": 12, "W": 52, "D": 365}
 _OLDEST_YEARS = 120  # anonymisers write ages of 0 and 999, and births in 1800
 
@@ -61,11 +63,20 @@ def study_date(dataset: Dataset) -> date | None:
 def age_years(dataset: Dataset) -> int | None:
     """Return the patient's age at the exam, in whole years."""
     ages = []
-    if stated := re.fullmatch(r"(\d+) ?([YMWD]?)", tags.text(dataset, "PatientAge")):
+    if stated := _AGE.fullmatch(tags.text(dataset, "PatientAge")):
         ages.append(int(stated[1]) // _UNITS_A_YEAR[stated[2]])
     if (born := _date(dataset, "PatientBirthDate")) and (day := study_date(dataset)):
         ages.append(day.year - born.year - ((day.month, day.day) < (born.month, born.day)))
     return next((age for age in ages if 0 < age <= _OLDEST_YEARS), None)
+
+
+def exam_warnings(dataset: Dataset) -> Iterator[str]:
+    """Yield which of the age and the date hold digits that cannot be read, without quoting them."""
+    age, day = (tags.text(dataset, keyword) for keyword in ("PatientAge", "StudyDate"))
+    if re.search("[1-9]", age) and not _AGE.fullmatch(age) and age_years(dataset) is None:
+        yield "PatientAge cannot be read, so it was not used."
+    if re.search("[1-9]", day) and study_date(dataset) is None:
+        yield "StudyDate cannot be read, so it was not used."
 
 
 def laterality(dataset: Dataset) -> str:

@@ -2,12 +2,15 @@
 
 import io
 import zlib
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-import pydicom
 from pydicom import Dataset, FileMetaDataset, uid
-from pydicom.filereader import read_dataset, read_preamble
+from pydicom.datadict import dictionary_has_tag
+from pydicom.filereader import read_dataset, read_partial, read_preamble
+from pydicom.tag import BaseTag, Tag
 
 from cad.io.images.header import MAX_FILE_BYTES, UnusableError
 
@@ -18,6 +21,8 @@ _MAX_READS = 300_000
 _DEFERRED_BYTES = 1 << 16  # longer values, the pixels among them, are read when first used
 _INFLATED_AT_ONCE = 1 << 14  # deflate packs about 1000 to 1 at most
 _FILE_META_GROUP = 2
+_FIRST_GROUP = 8  # every image has one
+_PIXEL_DATA = Tag("PixelData")
 _PREAMBLE_BYTES, _MARK = 128, b"DICM"
 
 
@@ -54,6 +59,13 @@ def transfer_syntax(dataset: Dataset) -> uid.UID:
     return uid.ExplicitVRBigEndian if is_little_endian is False else uid.ExplicitVRLittleEndian
 
 
+def wrong_syntax(stated: uid.UID, fact: str) -> UnusableError:
+    """Return the error for a file that is not encoded as it says."""
+    return UnusableError(
+        f"has the wrong transfer syntax: it states {stated.name}, but {fact}. Export it again."
+    )
+
+
 def _parse(file: BinaryIO, defer_size: int | None) -> Dataset:
     read_preamble(file, force=True)
     meta = read_dataset(
@@ -62,12 +74,48 @@ def _parse(file: BinaryIO, defer_size: int | None) -> Dataset:
         is_little_endian=True,
         stop_when=lambda tag, _vr, _length: tag.group != _FILE_META_GROUP,
     )
-    if meta.get("TransferSyntaxUID") != uid.DeflatedExplicitVRLittleEndian:
+    stated = uid.UID(meta.get("TransferSyntaxUID") or "")
+    if stated in uid.AllTransferSyntaxes:
+        _check_encoding(file, stated)
+    if stated != uid.DeflatedExplicitVRLittleEndian:
         file.seek(0)
-        return pydicom.dcmread(file, defer_size=defer_size, force=True)
-    dataset = read_dataset(_in_memory(_inflated(file)), is_implicit_VR=False, is_little_endian=True)
+        return read_partial(file, _after_the_pixels(), defer_size=defer_size, force=True)
+    dataset = read_dataset(
+        _in_memory(_inflated(file)),
+        is_implicit_VR=False,
+        is_little_endian=True,
+        stop_when=_after_the_pixels(),
+    )
     dataset.file_meta = FileMetaDataset(meta)
     return dataset
+
+
+def _check_encoding(file: BinaryIO, stated: uid.UID) -> None:
+    """Check the byte order and the deflation by the first tag. pydicom sees to the VRs."""
+    start = file.read(_INFLATED_AT_ONCE)
+    file.seek(-len(start), io.SEEK_CUR)
+    little, big = _FIRST_GROUP.to_bytes(2, "little"), _FIRST_GROUP.to_bytes(2, "big")
+    found = {little: "little endian", big: "big endian"}.get(start[:2])
+    with suppress(zlib.error):
+        if zlib.decompressobj(-zlib.MAX_WBITS).decompress(start, 2) == little:
+            found = "deflated"
+    order = "little endian" if stated.is_little_endian else "big endian"
+    if found and found != ("deflated" if stated.is_deflated else order):
+        raise wrong_syntax(stated, f"its tags are {found}")
+
+
+def _after_the_pixels() -> Callable[[BaseTag, str | None, int], bool]:
+    """Return a test that ends the reading where bytes that are no tag follow the pixels."""
+    has_pixels = False
+
+    def is_stray(tag: BaseTag, _vr: str | None, _length: int) -> bool:
+        nonlocal has_pixels
+        if has_pixels:
+            return tag == _PIXEL_DATA or tag.group < _FIRST_GROUP or not dictionary_has_tag(tag)
+        has_pixels = tag == _PIXEL_DATA
+        return False
+
+    return is_stray
 
 
 def _in_memory(data: bytes) -> _BoundedReader:

@@ -5,7 +5,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from pydicom import Dataset
+from pydicom import Dataset, uid
+
+_MOST_QUOTED = 40  # characters
 
 
 def values(dataset: Dataset, keyword: str) -> list[Any]:
@@ -24,6 +26,7 @@ def verbatim(dataset: Dataset, keyword: str) -> str:
     return "\\".join(
         (value.decode("latin-1") if isinstance(value, bytes) else str(value)).strip(" \0")
         for value in values(dataset, keyword)
+        if value is not None
     )
 
 
@@ -38,12 +41,33 @@ def words(dataset: Dataset, *keywords: str) -> str:
 
 
 def numbers(dataset: Dataset, keyword: str) -> list[float]:
-    """Return a tag's values if all are finite numbers."""
+    """Return a tag's values if all are finite numbers.
+
+    A comma is a decimal point, as some locales write it, unless the tag has true points too.
+    """
+    written = verbatim(dataset, keyword)
+    parts = written.replace(",", "\\" if "." in written else ".").split("\\")
     try:
-        found = [float(value) for value in values(dataset, keyword)]
-    except (TypeError, ValueError):
+        found = [float(part) for part in parts if part.strip()]
+    except ValueError:
         return []
     return found if all(map(math.isfinite, found)) else []
+
+
+def is_written(dataset: Dataset, keyword: str) -> bool:
+    """Tell whether a tag holds anything, even what cannot be parsed."""
+    try:
+        dataset.get(keyword)
+    except Exception:  # as in values()
+        return True
+    return bool(verbatim(dataset, keyword).strip("\\ "))
+
+
+def unreadable_warning(dataset: Dataset, keyword: str) -> str:
+    """Return the warning for a number that cannot be read. The tag must be no patient's detail."""
+    written = verbatim(dataset, keyword)[:_MOST_QUOTED]
+    quoted = f' is "{written}", which' if written and written.isprintable() else ""
+    return f"{keyword}{quoted} cannot be read, so it was not used."
 
 
 def number(dataset: Dataset, keyword: str, default: float) -> float:
@@ -52,8 +76,8 @@ def number(dataset: Dataset, keyword: str, default: float) -> float:
 
 
 def items(dataset: Dataset, keyword: str) -> list[Dataset]:
-    """Return a sequence's items."""
-    return [item for item in values(dataset, keyword) if isinstance(item, Dataset)]
+    """Return a sequence's items, but for empty ones."""
+    return [item for item in values(dataset, keyword) if isinstance(item, Dataset) and len(item)]
 
 
 def frame_items(dataset: Dataset, keyword: str) -> list[Dataset]:
@@ -67,3 +91,17 @@ def codes(coded: list[Dataset], within: str | None = None) -> set[str]:
     """Return the code values of some items, and of the items of a sequence ``within`` them."""
     inner = [item for each in coded for item in items(each, within)] if within else []
     return {text(item, "CodeValue") for item in coded + inner}
+
+
+def photometric(dataset: Dataset) -> str:
+    """Return the photometric interpretation, as the standard spells it."""
+    stated = text(dataset, "PhotometricInterpretation")
+    return re.sub(r"^MONOCHROME[ _]", "MONOCHROME", stated)
+
+
+def storage_class(dataset: Dataset) -> str:
+    """Return the name of the SOP class, or nothing if it is absent or private."""
+    meta = getattr(dataset, "file_meta", Dataset())
+    stated = text(dataset, "SOPClassUID") or text(meta, "MediaStorageSOPClassUID")
+    name = uid.UID(stated).name
+    return "" if name == stated else name

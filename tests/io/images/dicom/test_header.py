@@ -11,6 +11,11 @@ from tests.io.pictures import HEIGHT, dicom, save_dicom
 
 FACTOR = "EstimatedRadiographicMagnificationFactor"
 DIVIDED = f"ImagerPixelSpacing / {FACTOR}"
+BY_DISTANCES = "ImagerPixelSpacing / (DistanceSourceToDetector / DistanceSourceToPatient)"
+
+
+def distances(to_detector, to_patient):
+    return {"DistanceSourceToDetector": to_detector, "DistanceSourceToPatient": to_patient}
 
 
 @pytest.mark.parametrize(
@@ -18,6 +23,11 @@ DIVIDED = f"ImagerPixelSpacing / {FACTOR}"
     [
         ({}, 0.1, "ImagerPixelSpacing"),
         ({FACTOR: 1.25}, 0.08, DIVIDED),
+        (distances(660, 330), 0.05, BY_DISTANCES),
+        (distances(660, 640), 0.1, "ImagerPixelSpacing"),
+        (distances(660, 64), 0.1, "ImagerPixelSpacing"),
+        (distances(660, 0), 0.1, "ImagerPixelSpacing"),
+        (distances(660, 500) | {FACTOR: 1.25}, 0.08, DIVIDED),
         ({FACTOR: 0}, 0.1, "ImagerPixelSpacing"),
         ({FACTOR: 1.25, "PixelSpacing": [0.08, 0.08]}, 0.08, "PixelSpacing"),
         ({FACTOR: 1.25, "PixelSpacing": [0.1, 0.1]}, 0.08, DIVIDED),
@@ -85,6 +95,30 @@ def view(code, modifier=None):
         ({FACTOR: 1.8}, "magnification"),
         ({"ViewCodeSequence": view(codes.SCT.TissueSpecimenFromBreast)}, "specimen"),
         ({"ViewPosition": "SPECIMEN"}, "specimen"),
+        ({"SeriesDescription": "Specimen, mag"}, "specimen"),
+        (distances(660, 367), "magnification"),
+        ({"PaddleDescription": "7.5CM SPTMAG"}, "spot"),
+        ({"PaddleDescription": "10CM MAG"}, "magnification"),
+        ({"ProtocolName": "RMCC"}, "magnification"),
+        (
+            {
+                "ViewCodeSequence": view(codes.SCT.CranioCaudal, codes.SCT.ImplantDisplaced),
+                "BreastImplantPresent": "YES",
+            },
+            "implant displaced",
+        ),
+        ({"SeriesDescription": "L MLOID"}, "implant displaced"),
+        ({"SeriesDescription": "L MLO C-View"}, "synthetic"),
+        ({"SeriesDescription": "R CC Intelligent 2D Tomo"}, "synthetic"),
+        ({"DerivationDescription": "V-Preview"}, "synthetic"),
+        ({"ImageComments": "Synthetic 2D"}, "synthetic"),
+        ({"ImageType": ["DERIVED", "PRIMARY", "STEREO_MINUS"]}, "stereotactic"),
+        ({"ImageType": ["ORIGINAL", "PRIMARY", "POSTBIOPSY"]}, "stereotactic"),
+        ({"ImageType": ["DERIVED", "PRIMARY", "POST_CONTRAST", "SUBTRACTION"]}, "subtraction"),
+        ({"DerivationCodeSequence": view(codes.DCM.PixelByPixelSubtraction)}, "subtraction"),
+        ({"BurnedInAnnotation": "YES"}, "burned-in"),
+        ({"ImageType": ["DERIVED", "SECONDARY", "SCREEN SAVE"]}, "burned-in"),
+        ({"SeriesDescription": "L MLO Tomo"}, "tomosynthesis"),
         ({"ImageType": ["DERIVED", "PRIMARY", "TOMOSYNTHESIS", "GENERATED_2D"]}, "synthetic"),
         (
             {
@@ -102,6 +136,41 @@ def test_an_unusual_view_opens_with_one_warning(tags, word):
     (warning,) = read_mammogram(dicom(**tags)).warnings
 
     assert word in warning
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        {"ImageType": ["DERIVED", "PRIMARY", "TOMO_2D", "LEFT"], "SeriesDescription": "L Tomo"},
+        {"ImageType": ["DERIVED", "PRIMARY", "POST_CONTRAST", "", "LOW_ENERGY"]},
+        {"SeriesDescription": "LMLO", "ProtocolName": "L MLO Tomo", "ViewPosition": "MLO"},
+        {"SeriesDescription": "RML image, no implant", "PaddleDescription": "24X29 FAST"},
+        {"StudyDescription": "Stereotactic biopsy with spot views and tomosynthesis"},
+        {"BreastImplantPresent": "NO", "BurnedInAnnotation": "NO", FACTOR: 1.07},
+        {"ImageComments": "A synthetic phantom"},
+    ],
+)
+def test_an_ordinary_view_has_no_warning(tags):
+    assert read_mammogram(dicom(**tags)).warnings == ()
+
+
+def test_a_factor_that_the_distances_contradict_is_warned_of():
+    image = read_mammogram(dicom(**distances(660, 367), **{FACTOR: 1}))
+
+    assert "the distances from the source give 1.8" in image.warnings[-1]
+
+
+def test_hologics_private_pixels_are_tomosynthesis_only_in_a_secondary_capture():
+    dataset = dicom(SeriesDescription="L MLO")
+    dataset.private_block(0x7E01, "HOLOGIC, Inc.", create=True).add_new(0x02, "LO", "HLXR")
+    assert read_mammogram(dataset).warnings == ()
+
+    dataset.SOPClassUID = uid.SecondaryCaptureImageStorage
+    assert "tomosynthesis" in read_mammogram(dataset).warnings[0]
+
+    dataset.SeriesDescription = "L MLO Tomo"
+    with pytest.raises(ImageError, match="tomosynthesis"):
+        read_mammogram(dataset)
 
 
 @pytest.mark.parametrize(

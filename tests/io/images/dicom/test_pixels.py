@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from pydicom import Dataset
+from pydicom import Dataset, uid
 
 from cad import read_mammogram
 from tests.io.pictures import PICTURE, PICTURE_8, SPECK, dicom, save_dicom
@@ -46,6 +46,14 @@ SAME = {
     "LIN left on a processed image": (
         PICTURE,
         {"PixelIntensityRelationship": "LIN", "PresentationIntentType": "FOR PRESENTATION"},
+    ),
+    "LIN, and For Presentation by its class alone": (
+        PICTURE,
+        {"PixelIntensityRelationship": "LIN", "PixelIntensityRelationshipSign": 1},
+    ),
+    "the beam's sign left on a processed image": (
+        PICTURE,
+        {"PixelIntensityRelationship": "LOG", "PixelIntensityRelationshipSign": 1},
     ),
 }
 
@@ -114,6 +122,32 @@ def test_raw_data_comes_back_in_proportion_to_attenuation(sign, photometric, off
     assert gain > 0
     np.testing.assert_allclose(gain * image.pixels + base, PICTURE, atol=1.5)
     assert "log-transformed" in image.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        {"SOPClassUID": uid.DigitalMammographyXRayImageStorageForProcessing},
+        {"SOPClassUID": None, "PresentationIntentType": "FOR_PROCESSING"},
+        {"SOPClassUID": uid.SecondaryCaptureImageStorage, "SeriesDescription": "L CC raw"},
+    ],
+)
+@pytest.mark.parametrize("photometric", ["MONOCHROME1", "MONOCHROME2"])
+@pytest.mark.parametrize(("sign", "stored"), [(1, NEGATIVE), (-1, PICTURE)], ids=["+1", "-1"])
+def test_the_beams_sign_gives_the_polarity_of_raw_logarithmic_data(raw, photometric, sign, stored):
+    tags = {"PixelIntensityRelationship": "LOG", "PixelIntensityRelationshipSign": sign}
+
+    image = read_mammogram(dicom(stored, PhotometricInterpretation=photometric, **tags, **raw))
+
+    np.testing.assert_array_equal(image.pixels, PICTURE)
+    assert "raw" in image.warnings[-1]
+    assert ("disagree" in image.warnings[0]) == ((sign, photometric) == (-1, "MONOCHROME1"))
+
+
+def test_an_intent_that_the_class_contradicts_is_warned_of():
+    image = read_mammogram(dicom(PresentationIntentType="FOR PROCESSING"))
+
+    assert "disagree; the image was taken to be For Processing" in image.warnings[-1]
 
 
 def padded(pixels, value, **tags):

@@ -1,0 +1,182 @@
+"""What a file shows: an ordinary view, a special one, or no mammogram at all.
+
+Few scanners use the standard's codes for this, so the words of every describing tag count too.
+The study's description does not: it is shared by ordinary and special views.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pydicom import Dataset
+
+from cad.io.images.dicom import tags
+from cad.io.images.dicom.geometry import is_magnified
+
+_OTHER_MODALITIES = {
+    "CT": "a CT image",
+    "MR": "an MR image",
+    "US": "an ultrasound image",
+    "PT": "a PET image",
+    "NM": "a nuclear medicine image",
+    "XA": "an angiogram",
+    "RF": "a fluoroscopy image",
+    "SM": "a microscope slide",
+    "XC": "a photograph",
+    "ES": "an endoscopy image",
+    "OP": "a photograph of an eye",
+    "IO": "a dental radiograph",
+    "PX": "a dental radiograph",
+    "SEG": "a segmentation",
+    "RTDOSE": "a radiotherapy dose map",
+    "SR": "a structured report",
+    "DOC": "a document",
+    "PR": "a presentation state",
+    "KO": "a key object selection",
+}
+# Storage classes that can hold a mammogram. Their names vary in what follows these words.
+_RADIOGRAPHS = ("Digital Mammography", "Digital X-Ray", "Computed Radiography", "Secondary Capture")
+_TOMOSYNTHESIS = ("TOMOSYNTHESIS", "BREAST PROJECTION", "TOMO_PROJ")
+_TOMOSYNTHESIS_WORDS = re.compile(r"\b(TOMO|TOMOSYNTHESIS|DBT|BTO|VOLUME|SLICES?|SLABS?)\b")
+_BESIDE_A_SWEEP = re.compile(r"\b(2 ?D|COMBO\w*|FFDM|CONVENTIONAL)\b")
+_HOLOGIC_PIXELS_GROUP = 0x7E01  # private; in a secondary capture it holds the slices
+_DESCRIBING = (
+    "ImageType",
+    "ViewPosition",
+    "BodyPartExamined",
+    "SeriesDescription",
+    "ProtocolName",
+    "PaddleDescription",
+    "AcquisitionDeviceProcessingDescription",
+    "DerivationDescription",
+)
+_CODED = ("ViewCodeSequence", "ViewModifierCodeSequence", "DerivationCodeSequence")
+_VIEW = "(CC|MLO|ML|LM|LMO|XCC[LM]?)"  # with M or S before it for magnified or spot, ID after it
+
+
+class _Special(NamedTuple):
+    """A kind of view: its SNOMED and DICOM codes (CID 4014, 4015, 7203), and its words."""
+
+    codes: str
+    words: str
+    warning: str
+
+
+_DISPLACED = _Special(
+    "399209000 R-102D5",
+    rf"IMPLANTS? ?DISPL\w*|EKLUND|[LR]?[MS]?{_VIEW} ?ID",
+    "This is an implant displaced view; the implant's edge may be taken for findings.",
+)
+_IMPLANT = _Special(
+    "",
+    r"(?<!NO )(?<!NON )(?<!WITHOUT )IMPLANTS?",
+    "The breast has an implant, whose edge may be taken for findings.",
+)
+_SPECIMEN = _Special(
+    "127457009 G-8310",
+    r"\w*SPECIMEN\w*",
+    "This is a specimen, not a whole breast; findings are less reliable.",
+)
+_SPOT = _Special(
+    "399055006 R-102D7 399163009 R-102D6",
+    rf"\w*SPOT\w*|(\d*CM)?(SPT|MAG|SPTMAG)\d*|MAGNIF\w*|CONED?|[LR]?[MS]{_VIEW}(ID)?",
+    "This is a spot or magnification view; findings are less reliable.",
+)
+_SYNTHETIC = _Special(
+    "",  # most of the words are the makers' names for it
+    r"GENERATED ?2 ?D|SYNTH\w*|[CS] ?VIEW|V ?PREVIEW|VOLUME PREVIEW|(INTELLIGENT|INSIGHT|[IS]) ?2D",
+    "This is a synthetic 2D view from tomosynthesis, which can show calcifications that are not "
+    "there.",
+)
+_STEREOTACTIC = _Special(
+    "",
+    r"STEREO\w*|SCOUT|(PRE|POST) ?FIRE|(POST)?BIOPSY|POST ?MARKER",
+    "This is a stereotactic or biopsy view; a needle or a clip may be taken for findings.",
+)
+_CONTRAST = _Special(
+    "113062 113042",
+    r"SUBTRACT\w*|ADDITION|RECOMBINED|DES|HIGH ENERGY",
+    "This is a subtraction or high-energy image of a contrast study, which hides calcifications; "
+    "use the low-energy image.",
+)
+_BURNED_IN = _Special(
+    "",
+    r"SCREEN ?(SAVE|SHOT|CAPTURE)",
+    "The image has burned-in annotation; its text and lines may be taken for findings.",
+)
+
+
+def other_kind(dataset: Dataset) -> str | None:
+    """Say what the file is, if it is no mammogram. Missing tags count for nothing."""
+    storage, frames = tags.storage_class(dataset), int(tags.number(dataset, "NumberOfFrames", 1))
+    image_type = tags.text(dataset, "ImageType")
+    if "Directory" in storage:
+        return "a DICOMDIR index"
+    if modality := _OTHER_MODALITIES.get(tags.text(dataset, "Modality")):
+        return modality
+    if frames <= 1 and ("TOMO_2D" in image_type or _SYNTHETIC in _special_kinds(dataset)):
+        return None  # some makers store 2D views in the tomosynthesis class
+    # A 2D view taken beside a sweep may mention it in ImageType, but not with these words.
+    if any(words in f"{storage.upper()} {image_type}" for words in _TOMOSYNTHESIS):
+        return "a tomosynthesis image"
+    if _may_hide_slices(dataset) and _is_called_tomosynthesis(dataset):
+        return "a preview of tomosynthesis slices that only its maker's software can read"
+    if frames > 1:
+        return f"a stack of {frames} frames, as in tomosynthesis"
+    if "Storage" in storage and not any(words in storage for words in _RADIOGRAPHS):
+        return f"of the class {storage}"
+    return None
+
+
+def view_warnings(dataset: Dataset) -> Iterator[str]:
+    """Yield a warning for each way in which this is no ordinary view."""
+    kinds = _special_kinds(dataset)
+    yield from (kind.warning for kind in kinds)
+    if _SYNTHETIC not in kinds and (_is_called_tomosynthesis(dataset) or _may_hide_slices(dataset)):
+        yield "This may be a slice or a preview of tomosynthesis; check that it is a 2D view."
+    part = tags.text(dataset, "BodyPartExamined")
+    if tags.text(dataset, "Modality") in ("CR", "DX") and part and "BREAST" not in part:
+        yield "BodyPartExamined is not BREAST; check that this is a mammogram."
+
+
+def _special_kinds(dataset: Dataset) -> list[_Special]:
+    coded = [item for keyword in _CODED for item in tags.items(dataset, keyword)]
+    coded += [item for view in coded for item in tags.items(view, "ViewModifierCodeSequence")]
+    frames = tags.frame_items(dataset, "XRay3DFrameTypeSequence")
+    phrases = [tags.words(dataset, keyword) for keyword in _DESCRIBING]
+    phrases += [tags.words(item, "CodeMeaning", "FrameType") for item in coded + frames]
+    codes, words = tags.codes(coded), "; ".join(phrases)
+    # In free text, the word alone may as well describe a phantom.
+    comments = re.sub(r"SYNTHETIC(?! ?(2 ?D|VIEW))", "", tags.words(dataset, "ImageComments"))
+    flags = {
+        _DISPLACED: False,
+        _IMPLANT: tags.text(dataset, "BreastImplantPresent") in ("YES", "Y"),
+        _SPECIMEN: False,
+        _SPOT: is_magnified(dataset),
+        _SYNTHETIC: _says(_SYNTHETIC, comments),
+        _STEREOTACTIC: False,
+        _CONTRAST: False,
+        _BURNED_IN: tags.text(dataset, "BurnedInAnnotation") in ("YES", "Y"),
+    }
+    found = [
+        kind
+        for kind, flag in flags.items()
+        if flag or codes.intersection(kind.codes.split()) or _says(kind, words)
+    ]
+    said_already = {_IMPLANT: _DISPLACED, _SPOT: _SPECIMEN}
+    return [kind for kind in found if said_already.get(kind) not in found]
+
+
+def _says(kind: _Special, words: str) -> bool:
+    return bool(re.search(rf"\b({kind.words})\b", words))
+
+
+def _is_called_tomosynthesis(dataset: Dataset) -> bool:
+    """The protocol does not count: it also names the 2D exposure that goes with a sweep."""
+    words = tags.words(dataset, "ImageType", "SeriesDescription")
+    return bool(_TOMOSYNTHESIS_WORDS.search(words) and not _BESIDE_A_SWEEP.search(words))
+
+
+def _may_hide_slices(dataset: Dataset) -> bool:
+    is_capture = "Secondary Capture" in tags.storage_class(dataset)
+    return is_capture and len(dataset.group_dataset(_HOLOGIC_PIXELS_GROUP)) > 0
