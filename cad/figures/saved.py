@@ -63,16 +63,18 @@ class Entry:
     @property
     def picture(self) -> Picture:
         """The image that was searched."""
-        return Picture(self.case, replace(self.result, clusters=(), blocks=()), self.invert)
+        return Picture(
+            self.case, replace(self.result, clusters=(), blocks=(), unclustered=None), self.invert
+        )
 
     def at(self, threshold: float | None) -> "Entry":
         """Return the entry without what scores below the threshold."""
         result = self.result
         if threshold is None or threshold <= result.threshold:
             return self
-        clusters = tuple(cluster for cluster in result.clusters if cluster.score >= threshold)
+        kept = result.keeping(lambda cluster: cluster.score >= threshold)
         blocks = tuple(block for block in result.blocks if block.score >= threshold)
-        kept = replace(result, threshold=threshold, clusters=clusters, blocks=blocks)
+        kept = replace(kept, threshold=threshold, blocks=blocks)
         weaker = tuple(cluster for cluster in result.clusters if cluster.score < threshold)
         return replace(self, result=kept, weaker=weaker + self.weaker)
 

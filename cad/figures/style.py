@@ -27,6 +27,7 @@ class Stroke(NamedTuple):
     width_px: float = 2.5
 
 
+CALCIFICATION = Stroke("calcification", GREEN, None, 1.4)  # never drawn together with blocks
 DETECTED = Stroke("cluster", YELLOW)
 FOUND = Stroke("found", SKY)
 MISSED = Stroke("missed", ORANGE, (4.5, 2.5))

@@ -1,20 +1,23 @@
 """Outlines, scale bars, legends and close-ups, as overlays and galleries both draw them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import cv2
 import numpy as np
 
 from cad.figures import style
 from cad.figures.drawing.spots import Spot
-from cad.figures.drawing.surface import Points, Surface, text_width
+from cad.figures.drawing.surface import OVERSAMPLING, Points, Surface, text_width
 from cad.figures.drawing.views import View
+from cad.findings import Cluster
 from cad.marks import Box, Circle, Mask, Region
 
 TEXT_PX = 20  # 7 points on a page-wide figure
 BAR_LENGTHS_MM = (1, 2, 5, 10, 20, 50)
 BAR_SHARE = 0.3  # of the picture's width, at most
-CLEARANCE_PX = 4  # between a box and its outline, which would otherwise hide the outermost specks
+CLEARANCE_PX = 4  # between a box and its outline, which would otherwise hide the outermost calcium
+HALO_PX = 3.5  # between a calcification and its outline, so that its edge can be seen
+RING_MM = 0.3  # the radius taken for a calcification that was located but not outlined
 SHADOW_PX = 1.2
 KEY_PX = 44  # the length of a line in a legend
 
@@ -54,6 +57,32 @@ def draw_spot(surface: Surface, view: View, frame: Box, spot: Spot) -> None:
             surface.line(view.place(path, frame), stroke, frame)
 
 
+def draw_calcifications(surface: Surface, view: View, frame: Box, cluster: Cluster) -> None:
+    """Draw a line around each calcification that a cluster counts, a little clear of it."""
+    for path in _calcification_paths(cluster, view.spacing_mm):
+        surface.line(_widened(view.place(path, frame)), style.CALCIFICATION, frame)
+
+
+def _calcification_paths(cluster: Cluster, spacing_mm: float) -> Iterator[Points]:
+    if cluster.calcifications:
+        yield from (np.add(each.outline, 0.5) for each in cluster.calcifications)
+    else:
+        for x, y in cluster.specks:
+            yield from outlines(Circle(x, y, RING_MM / spacing_mm))
+
+
+def _widened(path: Points) -> Points:
+    """Return the closed path that runs ``HALO_PX`` outside a polygon."""
+    corner = path.min(axis=0) - HALO_PX - 1
+    polygon = [np.rint((path - corner) * OVERSAMPLING).astype(np.int32)]
+    width, height = ((path.max(axis=0) - corner + HALO_PX + 1) * OVERSAMPLING).astype(int)
+    ink = np.zeros((height, width), np.uint8)
+    cv2.polylines(ink, polygon, True, (1,), round(2 * HALO_PX * OVERSAMPLING))
+    (rim,), _ = cv2.findContours(ink, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    points = cv2.approxPolyDP(rim, 1.0, closed=True)[:, 0]
+    return np.asarray(np.vstack([points, points[0]]) / OVERSAMPLING + corner)
+
+
 def draw_scale_bar(surface: Surface, view: View, frame: Box, *, right: bool = True) -> Box:
     """Draw a bar of a round length in a bottom corner, and return the room that it takes."""
     px_per_mm = view.zoom(frame) / view.spacing_mm
@@ -76,6 +105,8 @@ def draw_close_up(surface: Surface, view: View, frame: Box, spot: Spot) -> None:
     surface.picture(view.grey, frame)
     if not view.grey.any():
         surface.text(frame.x0 + 10, frame.y0 + 28, "outside the breast", TEXT_PX, style.GREY)
+    if spot.cluster:
+        draw_calcifications(surface, view, frame, spot.cluster)
     draw_spot(surface, view, frame, spot)
     draw_scale_bar(surface, view, frame)
 
@@ -89,4 +120,9 @@ def draw_legend(
         surface.fill(Box(x, middle - 10, x + KEY_PX + 12, middle + 10), style.BLACK)
         surface.line(np.array([(x + 6, middle), (x + 6 + KEY_PX, middle)]), stroke)
         surface.text(x + KEY_PX + 20, y, stroke.name, TEXT_PX, colour)
-        x += KEY_PX + 44 + text_width(stroke.name, TEXT_PX)
+        x += legend_width([stroke])
+
+
+def legend_width(strokes: Iterable[style.Stroke]) -> int:
+    """Return the room that a legend takes, with the space after its last name."""
+    return sum(KEY_PX + 44 + round(text_width(stroke.name, TEXT_PX)) for stroke in strokes)

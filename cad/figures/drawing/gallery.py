@@ -24,7 +24,7 @@ from cad.marks import Box
 
 COLUMNS = 6
 MAX_TILES = 2 * COLUMNS  # in a section: three sections then fill a page
-TILE_PX, GAP_PX, CAPTION_PX, HEADING_PX, FOOTER_PX = 236, 12, 54, 46, 40
+TILE_PX, GAP_PX, CAPTION_PX, HEADING_PX, FOOTER_PX = 236, 12, 54, 46, 70
 WIDTH_PX = COLUMNS * (TILE_PX + GAP_PX) + GAP_PX
 CROP_PX = 320  # stored pixels: what a tile holds without loss when printed at 300 dpi
 JPEG_QUALITY = 92
@@ -164,7 +164,7 @@ def draw_gallery(sections: Sequence[Section], remark: str, *, names: bool) -> Ve
         top += height
     draw_legend(surface, GAP_PX, top + 26, _strokes(sections), style.BLACK)
     surface.text(
-        WIDTH_PX - GAP_PX, top + 26, f"{remark} {NOTICE}", TEXT_PX, style.DARK_GREY, "right"
+        WIDTH_PX - GAP_PX, top + 58, f"{remark} {NOTICE}", TEXT_PX, style.DARK_GREY, "right"
     )
     return surface
 
@@ -173,7 +173,8 @@ def _strokes(sections: Sequence[Section]) -> list[style.Stroke]:
     """Return the kinds of line in a gallery, in the order in which they first appear."""
     spots = [tile.spot for section in sections for tile in section.tiles]
     strokes = (each for spot in spots for each in (spot.stroke, style.MARK if spot.mark else None))
-    return list(dict.fromkeys(filter(None, strokes)))
+    counted = (style.CALCIFICATION for spot in spots if spot.cluster and spot.cluster.specks)
+    return list(dict.fromkeys(filter(None, (*strokes, *counted))))
 
 
 def _draw_tile(surface: VectorSurface, frame: Box, tile: Tile, named: bool) -> None:

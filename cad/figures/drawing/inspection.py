@@ -9,7 +9,14 @@ from numpy.typing import NDArray
 
 from cad.features.breast import Breast
 from cad.figures import style
-from cad.figures.drawing.elements import TEXT_PX, draw_legend, draw_scale_bar, grown, outlines
+from cad.figures.drawing.elements import (
+    TEXT_PX,
+    draw_legend,
+    draw_scale_bar,
+    grown,
+    legend_width,
+    outlines,
+)
 from cad.figures.drawing.surface import RasterSurface, shortened, text_width
 from cad.figures.drawing.views import View
 from cad.findings import NOTICE
@@ -42,7 +49,8 @@ def write_inspection(
     """
     view = _view(image, breast)
     height, width = view.grey.shape
-    page_width = _SIDE_PX + 2 * _GAP_PX
+    strokes = [BREAST, *(stroke for stroke, regions in shapes if regions)]
+    page_width = max(_SIDE_PX + _GAP_PX, legend_width(strokes)) + _GAP_PX
     surface = RasterSurface(page_width, _HEADER_PX + height + _FOOTER_PX, style.PANEL)
     left = (page_width - width) // 2
     frame = Box(left, _HEADER_PX, left + width, _HEADER_PX + height)
@@ -59,7 +67,6 @@ def write_inspection(
     draw_scale_bar(surface, view, frame, right=bool(right_half.sum() <= left_half.sum()))
 
     _draw_header(surface, page_width, image, status)
-    strokes = [BREAST, *(stroke for stroke, regions in shapes if regions)]
     draw_legend(surface, _GAP_PX, frame.y1 + 31, strokes, style.GREY)
     surface.save(path)
 

@@ -1,4 +1,4 @@
-"""The overlay: a breast with its blocks and numbered clusters, beside enlarged crops."""
+"""The overlay: a breast with its numbered clusters, beside enlarged crops."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -22,12 +22,13 @@ from cad.figures.drawing.elements import (
     draw_scale_bar,
     draw_spot,
     grown,
+    legend_width,
 )
 from cad.figures.drawing.spots import Spot, find_spots
 from cad.figures.drawing.surface import RasterSurface, Surface, shortened, text_width
 from cad.figures.drawing.views import View, Viewer
 from cad.figures.saved import check_size
-from cad.findings import NOTICE, Block, Result
+from cad.findings import NOTICE, Block, Cluster, Result
 from cad.io.images import Source, read_mammogram
 from cad.io.images.spacing import ASSUMED
 from cad.mammogram import Mammogram
@@ -39,7 +40,7 @@ FOOTER_PX = 48
 BODY_PX = 1040
 MAX_BREAST_WIDTH_PX = 860
 MIN_WIDTH_PX = 900  # for the header's text
-CAPTION_PX = 30
+CAPTION_PX = 54
 LONE_CLOSE_UP_PX = 680
 MAX_CLOSE_UPS = 6
 MAX_NUMBERED = 10  # with more, the labels hide the breast; the rest get thin outlines
@@ -97,20 +98,24 @@ def _draw(
     frames = _close_up_frames(len(enlarged), left=width + 2 * GAP_PX)
 
     content_width = round(max([width + GAP_PX, *(frame.x1 for frame in frames)])) + GAP_PX
-    page_width = max(content_width, MIN_WIDTH_PX)
+    # Blocks are all that the paper's preset locates. Elsewhere they would only hide calcifications.
+    is_located = result.unclustered is not None or any(each.specks for each in result.clusters)
+    blocks = () if is_located else result.blocks
+    strokes = _strokes(spots, enlarged, blocks)
+    page_width = max(content_width, MIN_WIDTH_PX, GAP_PX + legend_width(strokes))
     bottom = round(max([HEADER_PX + height, *(frame.y1 for frame in frames)]))
     surface = new_surface(page_width, bottom + FOOTER_PX)
     left = GAP_PX + (page_width - content_width) // 2
     frame = Box(left, HEADER_PX, left + width, HEADER_PX + height)
 
     _draw_header(surface, page_width, result, spots)
-    _draw_breast(surface, whole, frame, result.blocks, spots)
+    _draw_breast(surface, whole, frame, blocks, spots)
     for spot, tile in zip(enlarged, frames, strict=True):
         tile = tile._replace(x0=tile.x0 + left - GAP_PX, x1=tile.x1 + left - GAP_PX)
         view = viewer.close_up(spot.bounds, spot.focus, round(tile.x1 - tile.x0))
         draw_close_up(surface, view, tile, spot)
         _draw_caption(surface, tile, spot)
-    draw_legend(surface, GAP_PX, bottom + 31, _strokes(spots, result), style.GREY)
+    draw_legend(surface, GAP_PX, bottom + 31, strokes, style.GREY)
     return surface
 
 
@@ -214,18 +219,31 @@ def _free_place(box: Box, width: float, frame: Box, taken: Sequence[Box]) -> Box
 
 def _draw_caption(surface: Surface, tile: Box, spot: Spot) -> None:
     title = f"{spot.label}: {spot.stroke.name}"
-    surface.text(tile.x0, tile.y0 - 9, title, TEXT_PX, spot.stroke.colour)
+    above = tile.y0 - (33 if spot.cluster else 9)
+    surface.text(tile.x0, above, title, TEXT_PX, spot.stroke.colour)
     if spot.cluster:
         words = f"score {spot.cluster.score:.2f}"
-        longer = f"{words} · {spot.cluster.size_mm:.0f} mm"
-        fits = text_width(f"{title}  {longer}", TEXT_PX) < tile.x1 - tile.x0
-        surface.text(tile.x1, tile.y0 - 9, longer if fits else words, TEXT_PX, style.WHITE, "right")
+        fits = text_width(f"{title}  {words}", TEXT_PX) < tile.x1 - tile.x0
+        words = words if fits else words.removeprefix("score ")
+        surface.text(tile.x1, above, words, TEXT_PX, style.WHITE, "right")
+        surface.text(tile.x0, tile.y0 - 9, _size(spot.cluster), TEXT_PX - 2, style.GREY)
 
 
-def _strokes(spots: Sequence[Spot], result: Result) -> list[style.Stroke]:
+def _size(cluster: Cluster) -> str:
+    count = len(cluster.specks)
+    counted = f"{count or 'no'} calcification{'' if count == 1 else 's'}"
+    if cluster.extent_mm is not None:
+        return f"{counted} over {cluster.extent_mm:.1f} mm" if count else f"{counted} outlined"
+    return f"{f'{counted}, ' if count else ''}box of {cluster.size_mm:.0f} mm"
+
+
+def _strokes(
+    spots: Sequence[Spot], enlarged: Sequence[Spot], blocks: Sequence[Block]
+) -> list[style.Stroke]:
     """Return the strokes that the legend must name."""
     used = {spot.stroke for spot in spots}
     used |= {style.MARK} if style.FOUND in used else set()
-    used |= {style.BLOCK} if result.blocks else set()
+    used |= {style.BLOCK} if blocks else set()
+    used |= {style.CALCIFICATION for spot in enlarged if spot.cluster and spot.cluster.specks}
     order = (style.FOUND, style.MARK, style.MISSED, style.FALSE, style.DETECTED, style.BLOCK)
-    return [stroke for stroke in order if stroke in used]
+    return [stroke for stroke in (*order, style.CALCIFICATION) if stroke in used]

@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PIL import Image
+from scipy import ndimage
 
 from cad.errors import ResultsError, SettingsError
+from cad.features.morphometry.measures import measure_cluster
 from cad.figures import style
 from cad.figures.drawing.overlay import write_overlay
 from cad.figures.drawing.spots import find_spots
@@ -15,6 +17,7 @@ from cad.findings import NOTICE
 from cad.io.images import read_mammogram
 from cad.marks import Box, Circle, Mark, Mask
 from cad.simulation.phantom import make_phantom
+from tests.features.morphometry.grains import of_pixels
 from tests.figures.made_up import cluster_at, pixels_of, result_for
 
 
@@ -78,6 +81,61 @@ def test_the_outline_surrounds_the_tissue_that_was_detected(tmp_path, phantom):
     inside = picture[rows[0] + 8 : rows[-1] - 7, columns[0] + 8 : columns[-1] - 7]
     hole = np.argwhere(inside.max(axis=2) == 0)
     assert hole.mean(axis=0) == pytest.approx((np.array(inside.shape[:2]) - 1) / 2, abs=1.5)
+
+
+def outlined(image, *corners):
+    """Return a result whose one cluster has a calcification of 2 by 2 pixels at each corner."""
+    grains = [of_pixels(np.ones((2, 2)), x, y, image.spacing_mm) for x, y in corners]
+    cluster = measure_cluster(cluster_at(100, 300, 0.9), grains, image.spacing_mm)
+    return replace(result_for(image, [cluster]), unclustered=())
+
+
+def test_a_close_up_rings_each_calcification_without_covering_it(tmp_path, phantom):
+    corners = (90, 290), (110, 290), (100, 310)
+    pixels = phantom.image.pixels.copy()
+    for x, y in corners:
+        pixels[y : y + 2, x : x + 2] = 0
+    image = replace(phantom.image, pixels=pixels)
+
+    def close_up(result):
+        write_overlay(tmp_path / "o.png", image, result)
+        return np.asarray(Image.open(tmp_path / "o.png"))[475:735, -485:-225].astype(int)
+
+    ringed, bare = close_up(outlined(image, *corners)), close_up(outlined(image))
+    rings, count = ndimage.label(ndimage.binary_fill_holes(ringed[..., 1] - ringed[..., 0] > 40))
+    black = bare.max(axis=2) < 20
+    assert (count, set(rings[black])) == (3, {1, 2, 3})
+    np.testing.assert_array_equal(ringed[black], bare[black])
+
+
+def test_a_caption_gives_the_count_and_the_extent(tmp_path, phantom, words):
+    write_overlay(tmp_path / "o.png", phantom.image, outlined(phantom.image, (90, 300), (113, 300)))
+    assert "2 calcifications over 5.0 mm" in words
+
+
+def test_blocks_are_tinted_only_where_no_calcification_is_located(tmp_path, phantom, words):
+    def tinted(result):
+        write_overlay(tmp_path / "o.png", phantom.image, result)
+        breast = np.asarray(Image.open(tmp_path / "o.png"))[:-50, :-720].astype(int)
+        return (breast[..., 1] - breast[..., 0] > 10).sum()
+
+    assert tinted(outlined(phantom.image, (90, 300))) == tinted(outlined(phantom.image)) == 0
+    assert style.BLOCK.name not in words
+    assert tinted(result_for(phantom.image, [cluster_at(100, 300, 0.9)])) > 1000
+
+
+def test_the_longest_legend_fits_beside_a_narrow_breast(tmp_path, phantom, monkeypatch):
+    ends = {}
+
+    def note(_, x, y, text, size_px, *rest):
+        ends[text] = x + text_width(text, size_px)
+
+    monkeypatch.setattr(RasterSurface, "text", note)
+    image = replace(phantom.image, pixels=phantom.image.pixels[:, :130])
+    clusters = [cluster_at(100, 300, 0.9), cluster_at(110, 300, 0.8), cluster_at(40, 420, 0.7)]
+    marks = [Mark(Circle(100, 300, 30)), Mark(Box(50, 180, 80, 210))]
+    write_overlay(tmp_path / "o.png", image, result_for(image, clusters), marks)
+    assert ends[style.BLOCK.name] < Image.open(tmp_path / "o.png").width
 
 
 @pytest.mark.parametrize(("suffix", "start"), [("pdf", b"%PDF"), ("svg", b"<?xml")])
