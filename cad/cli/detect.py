@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cad.cli import console, options
-from cad.findings import NOTICE
+from cad.findings import NOTICE, Cluster
 
 if TYPE_CHECKING:
     from cad.io.results.csv_files import FailedInput
     from cad.workflows.detect import Summary
     from cad.workflows.detect_image import Done
 
-HEADER = ("Image", "Cluster", "Score", "x", "y", "Size (mm)")
+HEADER = ("Image", "Cluster", "Score", "x", "y", "Calcifications", "Extent (mm)")
 NUMBER_WIDTH = 5
 MAX_NAME_WIDTH = 60  # one long name should not push every row off the screen
 SAME_WARNING_TIMES = 3  # an archive often earns one warning thousands of times
@@ -37,6 +37,12 @@ def detect(
             metavar="T", help="The lowest score to report; 0 lists all. [default: the model's]"
         ),
     ] = None,
+    min_calcifications: Annotated[
+        int, typer.Option(metavar="N", help="Leave out clusters with fewer calcifications.")
+    ] = 0,
+    masks: Annotated[
+        bool, typer.Option("--masks", help="Also write label images of the calcifications.")
+    ] = False,
     no_overlay: Annotated[bool, typer.Option("--no-overlay", help="Draw no pictures.")] = False,
     invert: Annotated[bool, typer.Option("--invert", help="The images are negatives.")] = False,
     dicom: Annotated[
@@ -54,15 +60,25 @@ def detect(
 ) -> None:
     """Find microcalcification clusters in images, folders or data sets.
 
-    Writes a JSON file and an overlay for each image, and tables of clusters, images, breasts and
-    exams. Run again, it does only what is missing or has changed. For research, not for diagnosis.
+    Writes a JSON file and an overlay for each image, and tables of clusters, calcifications,
+    images, breasts and exams. Run again, it does only what is missing or has changed. For
+    research, not for diagnosis.
     """
     from cad.workflows.detect import Run
     from cad.workflows.detect_image import Settings
 
     workers = options.workers(jobs, scheduler)
     settings = Settings(
-        out.absolute(), spacing, threshold, not no_overlay, invert, dicom, force, identifiers
+        out.absolute(),
+        spacing,
+        threshold,
+        not no_overlay,
+        invert,
+        dicom,
+        force,
+        identifiers,
+        masks,
+        min_calcifications,
     )
     run = Run(inputs, model, settings, workers.progress)
     for warning in run.summary.warnings:
@@ -107,9 +123,9 @@ class _Screen:
             self._row(*HEADER)
         for rank, cluster in enumerate(event.result.clusters, start=1):
             place = round(cluster.x), round(cluster.y)
-            self._row(name, rank, f"{cluster.score:.2f}", *place, f"{cluster.size_mm:.1f}")
+            self._row(name, rank, f"{cluster.score:.2f}", *place, *_count_and_extent(cluster))
         if not event.result.clusters:
-            self._row(name, "none", "", "", "", "")
+            self._row(name, "none", *[""] * (len(HEADER) - 2))
 
     def count_unshown_warnings(self) -> None:
         for warning, times in self._warned.items():
@@ -120,6 +136,13 @@ class _Screen:
 
     def _row(self, *cells: object) -> None:
         console.say(console.table_row(cells, self._widths))
+
+
+def _count_and_extent(cluster: Cluster) -> tuple[object, str]:
+    """Return the last two cells. A model that outlines nothing gives only the side of a box."""
+    if cluster.extent_mm is None:
+        return len(cluster.specks) or "-", f"box {cluster.size_mm:.1f}"
+    return len(cluster.specks), f"{cluster.extent_mm:.1f}"
 
 
 def _sum_up(summary: "Summary", threshold: float, out: Path) -> None:

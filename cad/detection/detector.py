@@ -41,6 +41,16 @@ class Detector:
         """The lowest score that is reported by default."""
         return self._model.threshold
 
+    @property
+    def counts_calcifications(self) -> bool:
+        """Whether its clusters list their calcifications, as those of the paper's preset do not."""
+        return self._model.method.locates
+
+    @property
+    def outlines_calcifications(self) -> bool:
+        """Whether it also outlines and measures them, as models of the first release do not."""
+        return self._model.method.outlines
+
     def describe(self) -> dict[str, Any]:
         """Return the model's settings, training data and history, as JSON values."""
         own = {

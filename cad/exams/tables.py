@@ -9,12 +9,13 @@ from typing import NamedTuple
 from cad.errors import SettingsError
 from cad.exams.grouping import Exam, Placement, group_exams
 from cad.exams.pairing import FROM_ABOVE, FROM_THE_SIDE, find_partners, nipple_mm
-from cad.findings import CLUSTER_COLUMNS, ClusterIndex, Result, Row
+from cad.findings import CALCIFICATION_COLUMNS, CLUSTER_COLUMNS, ClusterIndex, Result, Row
 
 MAX_EXAM_IMAGES = 64  # more than any one visit yields, so such images share a placeholder ID
 
 COLUMNS = {
     "clusters": (*CLUSTER_COLUMNS, "nipple_mm", "both_views", "partner_image", "partner_rank"),
+    "calcifications": CALCIFICATION_COLUMNS,
     "images": ("image", "patient", "exam", "laterality", "view", "clusters", "score", "both_views"),
     "breasts": (
         *("patient", "exam", "laterality", "images", "clusters", "score"),
@@ -77,6 +78,7 @@ class Tables:
             raise SettingsError(f"There is no table {table!r}. Choose from {', '.join(COLUMNS)}.")
         make = {
             "clusters": self._clusters,
+            "calcifications": self._calcifications,
             "images": self._images,
             "breasts": self._breasts,
             "exams": self._exams,
@@ -105,6 +107,10 @@ class Tables:
                     "partner_image": partner and self.tallies[partner[0]].name,
                     "partner_rank": partner and partner[1] + 1,
                 }
+
+    def _calcifications(self) -> Iterator[Row]:
+        for index in self.done():
+            yield from self._load(self.tallies[index].stem).calcification_rows()
 
     def _images(self) -> Iterator[Row]:
         return ({"image": self.tallies[i].name} | self._summed([i]) for i in self.done())

@@ -57,7 +57,7 @@ class Summary:
         """Return one of the run's tables as rows that ``pandas.DataFrame`` takes.
 
         Args:
-            table: ``clusters``, ``images``, ``breasts`` or ``exams``.
+            table: ``clusters``, ``calcifications``, ``images``, ``breasts`` or ``exams``.
         """
         return list(self._tables.rows(table))
 
@@ -84,6 +84,8 @@ def detect(
     jobs: int | None = None,
     scheduler: str | None = None,
     identifiers: bool = False,
+    masks: bool = False,
+    min_calcifications: int = 0,
 ) -> Summary:
     """Find clusters and write the files that ``cad detect`` writes. It prints nothing.
 
@@ -104,6 +106,9 @@ def detect(
         scheduler: The address of a Dask scheduler, whose workers are used instead.
         identifiers: Put the headers' patient IDs and accession numbers in the tables, in place
             of pseudonyms.
+        masks: Also write a label image of each image's calcifications, as NRRD; and with
+            ``dicom``, as a DICOM Segmentation too.
+        min_calcifications: Leave out the clusters that have fewer calcifications than this.
 
     Raises:
         CadError: A setting or the model is wrong, the results cannot be written, or another
@@ -111,7 +116,16 @@ def detect(
     """
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     settings = Settings(
-        Path(out).absolute(), spacing_mm, threshold, overlay, invert, dicom, force, identifiers
+        Path(out).absolute(),
+        spacing_mm,
+        threshold,
+        overlay,
+        invert,
+        dicom,
+        force,
+        identifiers,
+        masks,
+        min_calcifications,
     )
     run = Run([Path(path) for path in paths], None if model is None else Path(model), settings)
     return run.carry_out(Workers(jobs, scheduler))

@@ -13,11 +13,11 @@ from cad.io.files import PARTIAL_SUFFIX
 from cad.io.names import folded
 
 CLUSTERS = "clusters.csv"
-TABLES = (CLUSTERS, "images.csv", "breasts.csv", "exams.csv")
+TABLES = (CLUSTERS, "calcifications.csv", "images.csv", "breasts.csv", "exams.csv")
 FAILURES = "failures.csv"
 INDEX = "index.html"
 
-_SUFFIXES = (".json", ".overlay.png", ".sr.dcm", ".pr.dcm")
+_SUFFIXES = (".json", ".overlay.png", ".sr.dcm", ".pr.dcm", ".calcifications.nrrd", ".seg.dcm")
 _EXAMS, _EXAM_SUFFIX = "exams", ".cad.dcm"
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)  # every later image would fail
 
@@ -29,13 +29,15 @@ class ImageFiles(NamedTuple):
     overlay: Path
     report: Path
     presentation: Path
+    mask: Path
+    segmentation: Path
     exam_report: Path  # only an exam's first image has one
 
     @classmethod
     def at(cls, out: Path, stem: str) -> "ImageFiles":
         """Name the files of a stem in the results folder."""
-        result, overlay, report, presentation = (out / f"{stem}{end}" for end in _SUFFIXES)
-        return cls(result, overlay, report, presentation, out / _EXAMS / f"{stem}{_EXAM_SUFFIX}")
+        own = [out / f"{stem}{end}" for end in _SUFFIXES]
+        return cls._make([*own, out / _EXAMS / f"{stem}{_EXAM_SUFFIX}"])
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from dataclasses import dataclass, replace
+from numbers import Integral
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from cad.findings import Result
 from cad.io.images import read_case, read_header
 from cad.io.images.spacing import given_spacing
 from cad.io.results import SavedResult, read_result, write_result
+from cad.io.results.mask_file import write_mask
 from cad.mammogram import Mammogram
 from cad.marks import Case, Mask, Region
 from cad.workflows.detect_files import ImageFiles, remove, stopping_when_full
@@ -33,11 +35,18 @@ class Settings:
     dicom: bool = False
     force: bool = False
     identifiers: bool = False
+    masks: bool = False
+    min_calcifications: int = 0
 
     def __post_init__(self) -> None:
         given_spacing(self.spacing_mm)
         if self.threshold is not None and not 0 <= self.threshold <= 1:
             raise SettingsError(f"A threshold of {self.threshold} is not a score from 0 to 1.")
+        if not isinstance(self.min_calcifications, Integral) or self.min_calcifications < 0:
+            raise SettingsError(
+                f"A minimum of {self.min_calcifications!r} calcifications is not a count. "
+                "Give a whole number, or 0 to keep every cluster."
+            )
 
 
 class Task(NamedTuple):
@@ -72,6 +81,10 @@ class ImageWork:
     """
 
     def __init__(self, detector: Detector, settings: Settings) -> None:
+        if settings.masks and not detector.outlines_calcifications:
+            raise _beyond(detector, "outline", "--masks")
+        if settings.min_calcifications and not detector.counts_calcifications:
+            raise _beyond(detector, "count", "--min-calcifications")
         self._detector = detector
         self._settings = settings
         self._version = cad.__version__
@@ -93,7 +106,7 @@ class ImageWork:
             if content is not None:  # an unmounted disk is no reason to lose results
                 self._discard(files)
             image = self._read(case)
-            result, reused = self._detector.detect(image, threshold=self.threshold), False
+            result, reused = self._detect(image), False
         is_saved = reused and saved is not None and saved.source == case.path
         if result.clusters and not result.nipple:  # the first release stored none
             image = image or self._read(case)
@@ -107,8 +120,14 @@ class ImageWork:
 
             image = image or self._read(case)
             write_overlay(files.overlay, image, result, case.clusters, complete=case.complete)
+        if self._settings.masks and not files.mask.is_file():
+            write_mask(files.mask, result, case.path)
         warnings = _export(case, result, files, self._settings) if self._settings.dicom else ()
         return Done(result, reused, result.warnings + warnings, Identity.of(read_header(case.path)))
+
+    def _detect(self, image: Mammogram) -> Result:
+        result = self._detector.detect(image, threshold=self.threshold)
+        return result.keeping(lambda each: len(each.specks) >= self._settings.min_calcifications)
 
     def _read(self, case: Case) -> Mammogram:
         return read_case(case, spacing_mm=self._settings.spacing_mm, invert=self._settings.invert)
@@ -120,10 +139,15 @@ class ImageWork:
             remove([files.overlay])
         if ours or self._settings.dicom:
             remove([files.report, files.presentation, files.exam_report])
+        if ours or self._settings.masks:
+            remove([files.mask])
+        if ours or (self._settings.masks and self._settings.dicom):
+            remove([files.segmentation])
         remove([files.result])
 
     def _fingerprint(self, case: Case, content: str | None) -> str:
         spacings = self._settings.spacing_mm, case.spacing_mm
+        least = int(self._settings.min_calcifications)
         return fingerprint(
             {
                 "version": self._version,
@@ -133,8 +157,16 @@ class ImageWork:
                 "spacings_mm": [mm and float(mm) for mm in spacings],
                 "image": [case.name, content],
                 "marks": [case.complete, *(_outline(mark.region) for mark in case.clusters)],
+                **({"min_calcifications": least} if least else {}),
             }
         )
+
+
+def _beyond(detector: Detector, verb: str, option: str) -> SettingsError:
+    return SettingsError(
+        f"The model {detector.name!r} does not {verb} calcifications, which {option} needs. "
+        "Use the default model, or train yours again with the default preset."
+    )
 
 
 def _saved_result(path: Path, image: Path) -> SavedResult | None:
@@ -157,14 +189,19 @@ def _outline(region: Region) -> list[object]:
 
 def _export(case: Case, result: Result, files: ImageFiles, settings: Settings) -> tuple[str, ...]:
     """Write the DICOM objects if they are missing, or return why this image can have none."""
-    if files.report.is_file() and files.presentation.is_file():
-        return ()
-    from cad.io.results.dicom_export import NotReferableError, write_dicom_objects
+    from cad.io.results.dicom_export import (
+        NotReferableError,
+        write_dicom_objects,
+        write_segmentation,
+    )
 
     try:
-        write_dicom_objects(
-            case.path, result, files.report, files.presentation, invert=settings.invert
-        )
+        if not (files.report.is_file() and files.presentation.is_file()):
+            write_dicom_objects(
+                case.path, result, files.report, files.presentation, invert=settings.invert
+            )
+        if settings.masks and not files.segmentation.is_file():
+            write_segmentation(case.path, result, files.segmentation)
     except NotReferableError as error:
         return (str(error).removeprefix(f"{result.image}: "),)  # whoever shows it names the image
     return ()

@@ -11,7 +11,15 @@ from cad.io.workbook import WORKBOOK_SUFFIXES
 
 TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES)
 
-_OUR_RESULTS = (".overlay.png", ".info.png", ".sr.dcm", ".pr.dcm", ".cad.dcm")
+_OUR_RESULTS = (
+    ".overlay.png",
+    ".info.png",
+    ".sr.dcm",
+    ".pr.dcm",
+    ".cad.dcm",
+    ".seg.dcm",
+    ".calcifications.nrrd",
+)
 _CHART_TWINS = (".svg", ".pdf")  # we save each chart in all three; nobody so saves a mammogram
 _NEVER_IMAGES = (".csv", ".html", ".json", ".md", ".txt", ".xml")  # not worth opening
 _SYSTEM_NAMES = ("dicomdir", "thumbs.db", "__macosx", "__pycache__")

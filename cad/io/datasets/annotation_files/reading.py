@@ -18,6 +18,7 @@ from cad.io.datasets.annotation_files.pairing import (
     is_annotation_folder,
 )
 from cad.io.datasets.annotation_files.strays import is_called_annotations, looks_like_annotations
+from cad.io.datasets.folders import is_our_picture
 from cad.io.datasets.listing import Entry, Listing
 from cad.io.datasets.progress import Progress, tracked
 from cad.io.images import read_mask
@@ -51,6 +52,7 @@ def read(
         progress: Shows the reading.
     """
     images, masks = _images_and_masks(root, pictures)
+    others = [path for path in others if not is_our_picture(path)]  # our masks are no truth
     listing = Listing(UNMARKED, root, [Entry(path) for path in images])
     if not masks and not others:
         return listing

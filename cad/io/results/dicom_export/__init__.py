@@ -74,6 +74,25 @@ def write_dicom_objects(
         _save(presentation_state(image, dataset, result, invert), Path(pr_path))
 
 
+def write_segmentation(source: "Path | Dataset", result: Result, path: Path) -> None:
+    """Write a Segmentation of the calcifications. Like the other objects, it names the patient.
+
+    Args:
+        source: The DICOM file or data set that ``result`` describes.
+        result: What was found, by a model that outlines calcifications.
+        path: Where the object goes.
+
+    Raises:
+        NotReferableError: The source is not DICOM, or lacks the UIDs that identify it.
+    """
+    require_highdicom()
+    from cad.io.results.dicom_export.reference import open_source
+    from cad.io.results.dicom_export.segmentation import segmentation
+
+    with _building(result.image, "segmentation"):
+        _save(segmentation(open_source(source), result), path)
+
+
 def write_cad_report(
     path: Path,
     images: Sequence[ExamImage],
