@@ -5,7 +5,7 @@ number of calcifications also carry over, loosely, since each view sees it from 
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 
 import numpy as np
@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from cad.findings import Cluster, ClusterIndex, Result
 
-FROM_ABOVE = ("CC",)
-FROM_THE_SIDE = ("MLO", "ML", "LM")
+_FROM_ABOVE = ("CC",)
+_FROM_THE_SIDE = ("MLO", "ML", "LM")
 
 # How far two views of one lesion may differ. These are round figures, fitted to no data set.
 _SLACK_MM = 10.0  # the nipple is only estimated
@@ -23,6 +23,12 @@ _SLACK_PER_SIZE = 0.25  # a large cluster's point may lie anywhere in it
 _SIZE_FACTOR = 3.0  # a line of calcifications may be seen nearly end on
 _COUNT_FACTOR = 4.0
 _FEW = 2  # added to both counts: one calcification against five is no great difference
+
+
+def has_both_views(views: Iterable[str]) -> bool:
+    """Tell whether a breast's ``views`` show it both from above and from the side."""
+    taken = set(views)
+    return not (taken.isdisjoint(_FROM_ABOVE) or taken.isdisjoint(_FROM_THE_SIDE))
 
 
 def nipple_mm(result: Result, cluster: Cluster) -> float | None:
@@ -47,7 +53,7 @@ def find_partners(views: Sequence[tuple[str, Result]]) -> dict[ClusterIndex, Clu
             for i, (view, each) in enumerate(views)
             if view in kind and each.nipple and each.clusters
         ]
-        for kind in (FROM_ABOVE, FROM_THE_SIDE)
+        for kind in (_FROM_ABOVE, _FROM_THE_SIDE)
     )
     pairs = [
         (merit, (first, a), (second, b))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cad.errors import SettingsError
 from cad.exams.grouping import Exam, Placement, group_exams
-from cad.exams.pairing import FROM_ABOVE, FROM_THE_SIDE, find_partners, nipple_mm
+from cad.exams.pairing import find_partners, has_both_views, nipple_mm
 from cad.findings import CALCIFICATION_COLUMNS, CLUSTER_COLUMNS, ClusterIndex, Result, Row
 
 MAX_EXAM_IMAGES = 64  # more than any one visit yields, so such images share a placeholder ID
@@ -144,7 +144,7 @@ class Tables:
         """Pair the clusters of an image's breast. Images are given by their index in the run."""
         own = [each for each in self._breast_of.get(index, ()) if self.tallies[each].clusters]
         views = [self.placements[each].view for each in own]
-        if not all(set(views).intersection(kind) for kind in (FROM_ABOVE, FROM_THE_SIDE)):
+        if not has_both_views(views):
             return {}
         if own != self._latest[0]:
             results = [self._load(self.tallies[each].stem) for each in own]

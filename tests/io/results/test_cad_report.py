@@ -13,6 +13,7 @@ from tests.io.results.dicom_checks import assert_valid_report, codes, items, run
 pytest.importorskip("highdicom")
 
 PIXELMED = Path("/usr/share/java/pixelmed.jar")  # from Debian's pixelmed-apps
+PIXELMED_TYPO = 'code meaning in template concept name ("Failed  Detections")'  # its two spaces
 CLUSTER = Cluster(235.0, 1247.0, (199, 1203, 270, 1291), 0.93, 8.8, ((210, 1220), (260, 1280)))
 LONE = Cluster(500.0, 600.0, (450, 550, 550, 650), 0.6, 10.0)
 RESULT = Result("a.dcm", 1050, 1800, 0.1, "ImagerPixelSpacing", "m", "0" * 64, 0.5, (), ())
@@ -102,11 +103,11 @@ def test_pixelmed_finds_no_fault_in_the_templates(tmp_path, everything, has_find
     written(tmp_path, *((everything, PAIR) if has_findings else ([everything[2]],)))
     # Its rules are larger than Java allows an XPath by default.
     limits = [f"-Djdk.xml.xpath{kind}Limit=0" for kind in ("ExprOp", "ExprGrp", "TotalOp")]
+    options = "-Xmx1500m", "-XX:TieredStopAtLevel=1", *limits  # a short run gains nothing by tuning
     validator = "com.pixelmed.validate.DicomSRValidator"
-    status, lines = run(
-        "java", "-Xmx1500m", *limits, "-cp", PIXELMED, validator, tmp_path / "a.dcm"
-    )
+    status, lines = run("java", *options, "-cp", PIXELMED, validator, tmp_path / "a.dcm")
     assert status == 0
     assert "Found Root Template TID_4000 (MammographyCADDocumentRoot)" in lines
     assert "Root Template Validation Complete" in lines
-    assert [line for line in lines if line.startswith(("Error", "Warning"))] == []
+    faults = [line for line in lines if line.startswith(("Error", "Warning"))]
+    assert [line for line in faults if not line.endswith(PIXELMED_TYPO)] == []

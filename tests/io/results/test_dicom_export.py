@@ -16,7 +16,7 @@ from tests.io.results.dicom_checks import assert_valid_report, codes, items, run
 pytest.importorskip("highdicom")
 
 CLUSTERS = (
-    Cluster(235.0, 1247.0, (199, 1203, 270, 1291), 0.93, 8.8),
+    Cluster(235.0, 1247.0, (199, 1203, 270, 1291), 0.93, 8.8, extent_mm=7.04),
     Cluster(1020.0, 10.0, (1000, -20, 1070, 30), 0.61, 5.0),  # past two edges
 )
 TISSUE, AIR = (1000, 400), (200, 900)  # rows and columns of the first sample
@@ -153,9 +153,10 @@ def test_the_summary_says_whether_there_are_findings(tmp_path, source, clusters,
 
 
 def test_a_length_is_reported_only_where_the_spacing_is_known(tmp_path, source):
-    for spacing_source, count in (("ImagerPixelSpacing", 2), ("assumed", 0)):
+    for spacing_source, expected in (("ImagerPixelSpacing", [7, 5]), ("assumed", [])):
         report, _ = export(tmp_path, source, result_of(source, CLUSTERS, spacing_source))
-        assert len(items(pydicom.dcmread(report), "Length")) == count
+        lengths = items(pydicom.dcmread(report), "Length")
+        assert [each.MeasuredValueSequence[0].NumericValue for each in lengths] == expected
 
 
 @pytest.mark.parametrize("change", [*SHOWN[1:], bare, badly_anonymised, accented])

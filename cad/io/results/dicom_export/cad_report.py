@@ -33,6 +33,9 @@ _VIEWS = {
 _PERCENT = Code("%", "UCUM", "Percent")
 _MICROMETRE = Code("um", "UCUM", "micrometer")
 _NO_UNITS = Code("1", "UCUM", "no units")
+# pydicom capitalises these two differently from the templates, which makes validators warn.
+_COMPOSITE_TYPE = Code("111016", "DCM", "Composite Type")
+_RELATED_SPATIALLY = Code("111154", "DCM", "Target content items are related spatially")
 _SCORE_IS_NO_PROBABILITY = "Certainty of Finding is 100 times a ranking score, and no probability."
 
 
@@ -155,9 +158,7 @@ def _lesions(
                     _DCM.CompositeFeature,
                     CLUSTER,
                     _shown(),
-                    item.code(
-                        PROPERTY, _DCM.CompositeType, _DCM.TargetContentItemsAreRelatedSpatially
-                    ),
+                    item.code(PROPERTY, _COMPOSITE_TYPE, _RELATED_SPATIALLY),
                     item.code(PROPERTY, _DCM.ScopeOfFeature, _DCM.FeatureDetectedOnMultipleImages),
                     *_algorithm(),
                     *(_finding(INFERRED, results[each[0]], each) for each in (spot, other)),

@@ -70,7 +70,8 @@ def _cluster_group(
 ) -> sr.PlanarROIMeasurementsAndQualitativeEvaluations:
     measurements = [sr.Measurement(_SCORE, round(cluster.score, 4), _NO_UNITS)]
     if result.spacing_source != ASSUMED:  # a guessed length must not pass for a measurement
-        measurements.append(sr.Measurement(_LENGTH, round(cluster.size_mm, 1), _MILLIMETRE))
+        length_mm = round(cluster.extent_mm or cluster.size_mm, 1)
+        measurements.append(sr.Measurement(_LENGTH, length_mm, _MILLIMETRE))
     source = sr.SourceImageForRegion(image.SOPClassUID, image.SOPInstanceUID)
     return sr.PlanarROIMeasurementsAndQualitativeEvaluations(
         tracking_identifier=_tracking(f"Cluster {number}"),
