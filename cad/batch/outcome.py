@@ -1,11 +1,12 @@
 """What became of one item of work. Workers import this module, so it stays light."""
 
+import errno
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from cad.errors import CadError
+from cad.errors import CadError, way_out
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -48,7 +49,8 @@ def attempt(function: Callable[[Item], Value], item: Item) -> Value | Failure:
     except MemoryError:
         return Failure(f"{_name(item)}: ran out of memory. Try fewer --jobs.")
     except OSError as error:
-        return Failure(f"{_name(item)}: {error}")
+        advice = f". {way_out(error)}" if error.errno == errno.ENAMETOOLONG else ""
+        return Failure(f"{_name(item)}: {error}{advice}")
     except Exception as error:
         cause = " ".join(f"{type(error).__name__}: {error}".split())
         message = f"{_name(item)}: failed unexpectedly ({cause}). Please report this."

@@ -3,7 +3,9 @@
 Every command's module is imported here, so each imports its workflow inside its function.
 """
 
+import errno
 import functools
+import inspect
 from collections.abc import Callable
 from typing import Annotated, Any, NoReturn
 
@@ -11,6 +13,7 @@ import typer
 
 import cad
 from cad.cli import (
+    advice,
     calibrate,
     compare,
     console,
@@ -23,7 +26,7 @@ from cad.cli import (
     suggest,
     train,
 )
-from cad.errors import CadError, SettingsError
+from cad.errors import CadError, SettingsError, way_out
 
 app = typer.Typer(
     add_completion=False,
@@ -59,6 +62,7 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
     """Make a command end with a message, not a traceback, on whatever is not a bug."""
 
     @functools.wraps(command)
+    @advice.having(inspect.signature(command).parameters)
     def run(*args: Any, **kwargs: Any) -> None:
         try:
             command(*args, **kwargs)
@@ -66,6 +70,10 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
             _stop(str(error), console.EXIT_WRONG_CALL)
         except CadError as error:
             _stop(str(error), console.EXIT_FAILED)
+        except OSError as error:
+            if error.errno != errno.ENAMETOOLONG:  # even asking whether it exists raises this
+                raise
+            _stop(f"{error.filename}: {error.strerror}. {way_out(error)}", console.EXIT_FAILED)
         except KeyboardInterrupt:
             console.note("Interrupted. Finished work is kept: run the same command to go on.")
             raise typer.Exit(console.EXIT_INTERRUPTED) from None

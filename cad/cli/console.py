@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from cad.cli import advice
+
 if TYPE_CHECKING:
     from cad.reports.tables import Table
 
@@ -41,12 +43,12 @@ def note(text: str) -> None:
 
 def warn(text: str) -> None:
     """Print a warning."""
-    _print(text, error_stream=True, label="Warning: ", colour="yellow")
+    _print(advice.fitted(text), error_stream=True, label="Warning: ", colour="yellow")
 
 
 def error(text: str) -> None:
     """Print an error."""
-    _print(text, error_stream=True, label="Error: ", colour="red")
+    _print(advice.fitted(text), error_stream=True, label="Error: ", colour="red")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, left: int = 1) -> None:

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from cad.errors import ResultsError
+from cad.errors import ResultsError, way_out
 
 PARTIAL_SUFFIX = ".cad-partial"
 
@@ -22,8 +22,7 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
         partial.replace(path)
     except OSError as error:
         raise ResultsError(
-            f"{path}: cannot be written ({error.strerror or error}). "
-            "Free some space or choose another folder."
+            f"{path}: cannot be written ({error.strerror or error}). {way_out(error)}"
         ) from error
     finally:
         with suppress(OSError):

@@ -110,7 +110,7 @@ def test_work_runs_only_a_little_ahead_of_the_caller(tmp_path):
     [
         (ImageError("a.dcm: is blank."), "a.dcm: is blank."),
         (MemoryError(), "a.dcm: ran out of memory. Try fewer --jobs."),
-        (OSError(36, "File name too long"), "a.dcm: [Errno 36] File name too long"),
+        (OSError(5, "Input/output error"), "a.dcm: [Errno 5] Input/output error"),
     ],
 )
 def test_an_error_becomes_one_line_that_names_the_item(items, error, message):

@@ -109,8 +109,8 @@ def no_breast(image: Mammogram) -> ImageError:
     """Return the error for an image in which nothing can be searched."""
     return ImageError(
         f"{image.name}: no breast can be found in it at {image.spacing_mm:.3g} mm a pixel. "
-        "Check that it is a mammogram; if so, give the true spacing (--spacing), "
-        "or --invert for a negative."
+        "Check that it is a mammogram; if so, give the true spacing with --spacing, "
+        "or for a negative use --invert."
     )
 
 
