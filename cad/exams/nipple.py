@@ -18,8 +18,9 @@ _MAX_BUMP_CELLS = 3.0  # more is no nipple, but the fold where the breast's unde
 def find_nipple(image: Mammogram) -> tuple[float, float] | None:
     """Return the nipple's likely (x, y) in the stored grid, or None if no skin line is in view.
 
-    It is the point of the skin that stands out furthest from the line between the outline's two
-    ends, with a bump preferred. In an oblique view that line leans as the chest wall does.
+    It is the point of the skin that stands out furthest from the breast's base, with a bump preferred.
+    The base joins the outline's deepest points above and below, so in an oblique view it leans as
+    the pectoral muscle does.
 
     Args:
         image: One view of one breast.
@@ -32,15 +33,23 @@ def find_nipple(image: Mammogram) -> tuple[float, float] | None:
     rows = np.flatnonzero(mask.any(axis=1))
     if max(mask.shape) < _LEAST_SIDE_CELLS or mask[rows, -1].mean() > 0.5:
         return None
-    trim = min(_FILM_EDGE_CELLS, len(rows) // 4)
-    rows = rows[trim : len(rows) - trim]
     skin = (mask.shape[1] - mask[rows, ::-1].argmax(axis=1)).astype(np.float64)
-    fine, coarse = (_smoothed(skin, cells) for cells in _NIPPLE_CELLS)
-    ahead = fine - np.linspace(skin[0], skin[-1], len(skin))
-    best = np.argmax(ahead + _BUMP_WEIGHT * np.minimum(fine - coarse, _MAX_BUMP_CELLS))
+    best = _nipple_row(skin)
     height_px, width_px = np.divide(breast.pose.shape, mask.shape)
     x, y = breast.pose.to_stored(skin[best] * width_px - 1, (rows[best] + 0.5) * height_px - 0.5)
     return round(float(x), 1), round(float(y), 1)
+
+
+def _nipple_row(skin: NDArray[np.float64]) -> int:
+    """Return the index of the nipple in the skin's distances from the chest wall, row by row."""
+    end = len(skin) // 4 + 1
+    top, bottom = int(skin[:end].argmin()), len(skin) - 1 - int(skin[::-1][:end].argmin())
+    base = np.interp(np.arange(len(skin)), (top, bottom), skin[[top, bottom]])
+    margin = min(_FILM_EDGE_CELLS, len(skin) // 4)
+    inner = slice(margin, len(skin) - margin)
+    fine, coarse = (_smoothed(skin[inner], cells) for cells in _NIPPLE_CELLS)
+    bump = np.minimum(fine - coarse, _MAX_BUMP_CELLS)
+    return margin + int(np.argmax(fine - base[inner] + _BUMP_WEIGHT * bump))
 
 
 def _smoothed(profile: NDArray[np.float64], sigma: float) -> NDArray[np.float64]:
