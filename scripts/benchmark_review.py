@@ -2,8 +2,9 @@
 
     python scripts/benchmark_review.py [--image FILE] [--images N]
 
-The archive is N links to one uncompressed DICOM of 2560 x 3328 pixels, in exams of four views, each
-with a result. The pixels are a phantom's, or those of FILE. It needs Playwright and Chromium.
+The archive is N links to one uncompressed DICOM of 2560 x 3328 pixels, in exams of four views. Each
+has that image's result, with one cluster added. The pixels are a phantom's, or those of FILE.
+It needs Playwright and Chromium.
 """
 
 import argparse
@@ -17,16 +18,19 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pydicom
+from imagecodecs import jpeg2k_encode
 from matplotlib.figure import Figure
 from playwright.sync_api import Browser, Page, sync_playwright
+from pydicom.encaps import encapsulate
 
 import cad
-from cad.findings import Cluster, Result
+from cad.findings import Cluster
 from cad.io.delimited import write_csv
 from cad.io.results import write_result
 from cad.simulation.phantom import make_phantom
@@ -41,23 +45,28 @@ A_PICTURE = "document.querySelector('.pane[aria-busy=false]')"
 ALL_PICTURES = f"{A_PICTURE} && !document.querySelector('.pane[aria-busy=true]')"
 
 
-def write_archive(folder: Path, pixels: np.ndarray, images: int) -> Path:
-    """Write the images and their results, and return the folder of results."""
+def write_dicoms(plain: Path, compressed: Path, pixels: np.ndarray) -> None:
     dicom = pydicom.dcmread(SAMPLE)
     dicom.set_pixel_data(pixels.astype(np.uint16), "MONOCHROME2", 16)
     dicom.ImagerPixelSpacing = [SPACING_MM] * 2
-    dicom.save_as(folder / "first.dcm")
-    grid, rows = (*pixels.shape[::-1], SPACING_MM, "ImagerPixelSpacing"), []
+    dicom.save_as(plain)
+    dicom.PixelData = encapsulate([jpeg2k_encode(dicom.pixel_array, codecformat="j2k")])
+    dicom.file_meta.TransferSyntaxUID = pydicom.uid.JPEG2000Lossless
+    dicom.save_as(compressed)
+
+
+def write_archive(file: Path, scans: Path, results: Path, images: int) -> None:
+    found, rows = cad.Detector.load().detect(file), []
+    scans.mkdir()
     for number, score in enumerate(np.random.default_rng(0).random(images)):
         name, exam = f"{number}.dcm", number // len(VIEWS)
-        os.link(folder / "first.dcm", folder / name)
+        os.link(file, scans / name)
         cluster = Cluster(450, 1650, (400, 1600, 500, 1700), score, 7.0)
-        result = Result(name, *grid, "benchmark", "", 0.0, (cluster,), ())
-        write_result(folder / "results" / f"{number}.json", result, folder / name)
+        result = replace(found, image=name, clusters=(cluster, *found.clusters))
+        write_result(results / f"{number}.json", result, scans / name)
         rows.append((name, f"P{exam}", f"E{exam}", *VIEWS[number % len(VIEWS)]))
     columns = ("image", "patient", "exam", "laterality", "view")
-    write_csv(folder / "results" / "images.csv", columns, rows)
-    return folder / "results"
+    write_csv(results / "images.csv", columns, rows)
 
 
 def show_with_matplotlib(file: Path) -> None:
@@ -77,7 +86,7 @@ def timed(act: Callable[[], object], page: Page | None = None, until: str = "tru
 
 
 def review(
-    browser: Browser, path: Path, read: Callable[[Page], dict[str, float]]
+    browser: Browser, path: Path, read: Callable[[Page], dict[str, float]] = lambda _: {}
 ) -> dict[str, float]:
     """Start the command, open its page, and return the seconds of each step."""
     command = [sys.executable, "-m", "cad", "review", path, "--no-browser", "--port", "0"]
@@ -129,25 +138,26 @@ def main() -> None:
         pixels = np.pad(breast, ((0, 0), (0, WIDTH - breast.shape[1])))
 
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as driver:
-        results = write_archive(Path(scratch), pixels, arguments.images)
-        first = Path(scratch) / "first.dcm"
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        one = medians(
-            [
-                {"peer": timed(lambda: show_with_matplotlib(first))}
-                | review(browser, first, lambda _: {})
-                for _ in range(TURNS)
-            ]
+        plain, compressed, scans, results = (
+            Path(scratch, name) for name in ("plain.dcm", "compressed.dcm", "scans", "results")
         )
-        archive = review(browser, results, read_archive)
+        write_dicoms(plain, compressed, pixels)
+        write_archive(plain, scans, results, arguments.images)
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+        peer = statistics.median(timed(lambda: show_with_matplotlib(plain)) for _ in range(TURNS))
+        timings = {
+            "One image": medians([review(browser, plain) for _ in range(TURNS)]),
+            "One image in JPEG 2000": medians([review(browser, compressed) for _ in range(TURNS)]),
+            f"A folder of {arguments.images:,} images": review(browser, scans),
+            "Their results": review(browser, results, read_archive),
+        }
         peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
 
-    peer = one.pop("peer")
     print(f"pydicom and matplotlib draw {pixels.size / 1e6:.1f} megapixels in {peer:.2f} s.")
-    for title, seconds in (("One image", one), (f"{arguments.images:,} images", archive)):
+    for title, seconds in timings.items():
         print(title)
         for name, each in seconds.items():
-            print(f"  {name:22} {each:6.2f} s  {each / peer:5.2f} times that")
+            print(f"  {name:22} {each:6.2f} s  {each / peer:6.2f} times that")
     megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
     print(f"The server's peak memory, after {EXAMS_READ} exams: {megabytes:.0f} MB.")
 

@@ -75,8 +75,11 @@ def _detections(result: Result) -> Iterator[Json]:
 
 
 def _calcifications(cluster: Cluster) -> list[Json]:
-    """Return their outlines, or only their centres if the model outlines none."""
-    outlined = [{"outline": list(map(_from_edges, c.outline))} for c in cluster.calcifications]
+    """Return their centres, with their outlines if the model gives any."""
+    outlined = [
+        {"centre": _from_edges((each.x, each.y)), "outline": list(map(_from_edges, each.outline))}
+        for each in cluster.calcifications
+    ]
     return outlined or [{"centre": _from_edges(point)} for point in cluster.specks]
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from cad.errors import ImageError
 from cad.features.breast import find_breast
@@ -19,6 +20,7 @@ from cad.marks import Case
 HELD_BYTES = 450 << 20  # two exams of four 26-megapixel images: the open one and the next
 _DECODERS = 4  # an exam's views at once
 _MARGIN_CELLS = 6  # of about 1 mm, shown around the breast: the skin lies outside its mask
+_RIM_CELLS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,8 +109,14 @@ def _presented(image: Mammogram) -> Picture:
     near = np.maximum((x - _MARGIN_CELLS, y - _MARGIN_CELLS), 0)
     far = np.minimum((x + width + _MARGIN_CELLS, y + height + _MARGIN_CELLS), cells)
     x0, y0, x1, y1 = (np.array([near, far]) * (image.width, image.height) // cells).ravel().tolist()
-    tissue = cv2.resize(image.pixels, cells, interpolation=cv2.INTER_NEAREST)[mask]
-    dark, bright = np.percentile(tissue, [1, 99.8]).tolist()
+    return Picture(image, (x0, y0, x1, y1), wall, _first_window(image, mask))
+
+
+def _first_window(image: Mammogram, mask: NDArray[np.bool_]) -> tuple[float, float]:
+    """Span the breast's greys. Those at its rim may be the background's or a film's white edge."""
+    depth = cv2.distanceTransform(np.pad(mask, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    greys = cv2.resize(image.pixels, mask.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    dark, bright = np.percentile(greys[depth >= min(_RIM_CELLS, depth.max())], [1, 99.5]).tolist()
     spread = max(bright - dark, 1)
     # Room below for the skin, and above for calcium, which is brighter than nearly all tissue.
-    return Picture(image, (x0, y0, x1, y1), wall, (dark - 0.05 * spread, bright + 0.15 * spread))
+    return max(dark - 0.25 * spread, float(greys.min())), bright + 0.35 * spread

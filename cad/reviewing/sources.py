@@ -146,7 +146,7 @@ def _table_rows(path: Path, *columns: str) -> Iterator[tuple[str, dict[str, str]
 
 
 def _read_one(file: Path, table: dict[str, dict[str, str]]) -> Listed:
-    result, source, *_ = read_result(file)
+    result, source, *_ = read_result(file, clusters_only=True)
     if source is None:
         raise DatasetError(f"{file}: names no image file, so it is left out.")
     row = table.get(result.image, {})

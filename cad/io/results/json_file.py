@@ -1,6 +1,7 @@
 """The JSON file that holds one image's result. docs/detect.md describes the format."""
 
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,6 +24,7 @@ FORMAT_VERSION = 1
 
 _SNIFFED_BYTES = 1 << 16
 _OPENING = b'{"format_version"'
+_AFTER_CLUSTERS = re.compile(rb'(?<=\]),\n  "(unclustered|blocks)": ')
 
 
 class SavedResult(NamedTuple):
@@ -73,10 +75,18 @@ def write_result(
     write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
 
 
-def read_result(path: Path) -> SavedResult:
-    """Read the result file at ``path``. Fields that this version does not know are ignored."""
+def read_result(path: Path, *, clusters_only: bool = False) -> SavedResult:
+    """Read a result. Fields that this version does not know are ignored.
+
+    Args:
+        path: The result's file.
+        clusters_only: Leave out all that follows the clusters, which is most of the file.
+    """
     try:
-        fields = json.loads(path.read_bytes())
+        data = path.read_bytes()
+        if clusters_only and (rest := _AFTER_CLUSTERS.search(data)):
+            data = data[: rest.start()] + b', "blocks": [], "warnings": []}'
+        fields = json.loads(data)
         if fields["format_version"] > FORMAT_VERSION:
             raise ResultsError(
                 f"{path}: is in result format {fields['format_version']}, and this version of cad "

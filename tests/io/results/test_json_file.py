@@ -35,6 +35,13 @@ def test_a_version_1_file_is_still_read():
     assert read_result(VERSION_1) == (RESULT, Path("/archive/a.dcm"), "4567cdef")
 
 
+@pytest.mark.parametrize("unclustered", [None, ()])
+def test_the_clusters_alone_can_be_read(path, unclustered):
+    write_result(path, replace(RESULT, unclustered=unclustered), Path("/archive/a.dcm"))
+    result, source, _ = read_result(path, clusters_only=True)
+    assert (result, source) == (replace(RESULT, blocks=(), warnings=()), Path("/archive/a.dcm"))
+
+
 def test_what_is_written_is_version_1(path):
     write_result(path, RESULT, Path("/archive/a.dcm"), fingerprint="4567cdef")
     assert path.read_text() == VERSION_1.read_text()

@@ -67,7 +67,7 @@ def test_a_measured_cluster_shows_its_measures_and_outlines_its_pixels(viewer):
     viewer.press("f", "f", "f", "s", *["z"] * 6)  # eight screen pixels to a stored one
     facts = viewer.measures()
     shown = [facts[name] for name in ("Calcifications", "Extent", "Morphology", "Suspicion")]
-    assert shown == ["1", "0.7 mm", "amorphous", "0.31"]
+    assert shown == ["1", "0.7 mm", "amorphous?", "0.31"]
     assert "Linearity" not in facts
     middle = viewer.middle(".pane")  # that of the pixel (180, 180)
     edges = viewer.box(".calcification") - np.tile(middle, 2)

@@ -7,14 +7,14 @@ import { findingName, verdictOn } from "../words.js";
 const SIGNS = { undecided: "○", cluster: "✓", clear: "✕", covered: "–" };
 const fixed = (digits, unit = "") => (value) => value.toFixed(digits) + unit;
 const MEASURES = {
-  suspicion: ["Suspicion", fixed(2)],
-  morphology: ["Morphology", String],
-  distribution: ["Distribution", String],
   extent_mm: ["Extent", fixed(1, " mm")],
-  hull_area_mm2: ["Area", fixed(1, " mm²")],
+  hull_area_mm2: ["Hull area", fixed(1, " mm²")],
   per_cm2: ["Number per cm²", fixed(0)],
   linearity: ["Linearity", fixed(2)],
-  nipple_mm: ["From the nipple", fixed(0, " mm")],
+  morphology: ["Morphology", (term) => `${term}?`], // these two are only suggested
+  distribution: ["Distribution", (term) => `${term}?`],
+  suspicion: ["Suspicion", fixed(2)],
+  nipple_mm: ["From the nipple", (mm) => `about ${mm.toFixed(0)} mm`],
 };
 
 export function renderFindings({ findings, selected, images }) {
@@ -22,13 +22,13 @@ export function renderFindings({ findings, selected, images }) {
   const none = images.length ? "None. To annotate a cluster, draw a box around it." : "";
   fill(byId("findings"), rows.length ? rows : [html("p", { class: "soft" }, none)]);
   const terms = ([name, value]) => [html("dt", {}, name), html("dd", {}, value)];
-  fill(byId("measures"), selected ? factsOf(selected).flatMap(terms) : []);
+  fill(byId("measures"), selected ? factsOf(selected, images).flatMap(terms) : []);
   rows.find((each) => each.isConnected && each.ariaCurrent === "true")?.scrollIntoView({ block: "nearest" });
 }
 
 function row(finding, isSelected) {
   const { key, kind, state, score, partner } = finding;
-  const details = [verdictOn(finding), partner && "⇄", score?.toFixed(2)];
+  const details = [partner && state === "undecided" && "⇄", verdictOn(finding) || score?.toFixed(2)];
   return html(
     "button",
     { class: "entry", "data-command": "visit", "data-value": key, "aria-current": isSelected },
@@ -38,7 +38,9 @@ function row(finding, isSelected) {
   );
 }
 
-function factsOf({ image, box, kind, score, calcifications, measures = {}, columns = {}, partner }) {
+function factsOf(finding, images) {
+  const { image, box, kind, score, calcifications, measures = {}, columns = {}, partner } = finding;
+  const hasOtherView = images.some((each) => each.laterality === image.laterality && each.view !== image.view);
   const sides = image.picture && sizeOf(box).map((px) => (px * image.picture.spacingMm).toFixed(1));
   const measured = Object.entries(MEASURES).filter(([key]) => key in measures);
   const facts = [
@@ -46,7 +48,7 @@ function factsOf({ image, box, kind, score, calcifications, measures = {}, colum
     ["Calcifications", calcifications?.length && String(calcifications.length)],
     ["Box", sides && `${sides.join(" × ")} mm`],
     ...measured.map(([key, [name, format]]) => [name, format(measures[key])]),
-    ["Other view", kind === "detection" && (partner ? findingName(partner) : "no partner found")],
+    ["Other view", partner ? findingName(partner) : kind === "detection" && hasOtherView && "no partner found"],
     ...Object.entries(columns),
   ];
   return facts.filter(([, value]) => value);

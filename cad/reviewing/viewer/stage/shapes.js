@@ -7,6 +7,7 @@ const CLEARANCE_PX = 4; // between a box and its line, which would hide the oute
 const HANDLE_PX = 7;
 const RING_MM = 0.6; // the radius of a ring around a calcification that has no outline
 const CALCIFICATIONS_FROM = 6; // pixels to a millimetre; any smaller, outlines hide what they mark
+const OUTLINE_GAP_PX = 3; // less the zoom: a line on a calcification of two pixels would hide it
 const BAR_LENGTHS_MM = [0.2, 0.5, 1, 2, 5, 10, 20, 50];
 const BAR_PX = 90; // at most
 const SIGNS = { cluster: " ✓", clear: " ✕" };
@@ -22,17 +23,20 @@ export function findingShape({ camera, picture }, finding, isSelected) {
   const rims = outlines && !isAnswered ? outlines.map(toScreen) : [cornersOf(box)];
   const label = `${kind === "detection" ? "" : kind[0].toUpperCase()}${number}${SIGNS[state] ?? ""}`;
   const calcification = ({ centre, outline }) => {
-    if (outline) return svg("polygon", { class: "calcification", points: toScreen(outline) });
     const [cx, cy] = camera.toScreen(centre);
-    return svg("circle", { class: "calcification", cx, cy, r: RING_MM * pxPerMm });
+    if (!outline) return svg("circle", { class: "calcification", cx, cy, r: RING_MM * pxPerMm });
+    const gap = Math.max(OUTLINE_GAP_PX - camera.zoom, 0);
+    const points = toScreen(outline).map((point) => pushedFrom([cx, cy], point, gap));
+    return svg("polygon", { class: "calcification", points });
   };
+  const labelY = kind === "annotation" ? box[3] + 14 : box[1] - 6; // clear of its detection's label
   return svg(
     "g",
     { class: `finding ${kind} ${state} ${isSelected ? "selected" : ""}` },
     ...rims.flatMap((points) => shadowed("polygon", { class: "box", points })),
     ...(pxPerMm < CALCIFICATIONS_FROM ? [] : calcifications.map(calcification)),
     ...(isSelected && state === "cluster" ? cornersOf(box).map(handle) : []),
-    svg("text", { x: Math.max(box[0], 2), y: box[1] - 6 }, label),
+    svg("text", { x: Math.max(box[0], 2), y: labelY }, label),
   );
 }
 
@@ -75,6 +79,11 @@ export function scaleShape({ camera, picture }) {
 
 function millimetres(length, { spacingIsAssumed }) {
   return `${length} mm${spacingIsAssumed ? " (assumed)" : ""}`;
+}
+
+function pushedFrom(centre, point, gap) {
+  const share = gap / Math.max(distance(centre, point), 1);
+  return point.map((place, axis) => place + share * (place - centre[axis]));
 }
 
 /** Black beneath a line sets it off from dense tissue. */
