@@ -18,9 +18,9 @@ _MAX_BUMP_CELLS = 3.0  # more is no nipple, but the fold where the breast's unde
 def find_nipple(image: Mammogram) -> tuple[float, float] | None:
     """Return the nipple's likely (x, y) in the stored grid, or None if no skin line is in view.
 
-    It is the point of the skin that stands out furthest from the breast's base, with a bump preferred.
-    The base joins the outline's deepest points above and below, so in an oblique view it leans as
-    the pectoral muscle does.
+    It is the point of the skin that stands out furthest from the breast's base, with a bump
+    preferred. The base joins the outline's deepest points above and below, so in an oblique view
+    it leans as the pectoral muscle does.
 
     Args:
         image: One view of one breast.
