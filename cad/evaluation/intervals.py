@@ -21,21 +21,44 @@ Estimate = dict[str, float]  # value, low, high
 METHOD = "Bayesian bootstrap of patients, with one unseen patient at each extreme"
 _RESAMPLES = 1000
 DIGITS = 4
+_ALONE = 1e10  # a weight beside which the other patients count for nothing
 _TIE = 1e-12  # a difference this small is rounding
 
 
 class Unseen(NamedTuple):
-    """The patient whom a study may have missed: beside how many, and her extreme outcomes."""
+    """The patient whom a study may have missed.
 
-    patients: float
-    least: float = 0.0
-    most: float = 1.0
+    Attributes:
+        peers: The patient of each lesion or image that the measure counts. She is one more.
+        least: Her worst outcome, for all the measure's values or for each.
+        most: Her best.
+    """
+
+    peers: NDArray[np.intp]
+    least: float | Floats = 0.0
+    most: float | Floats = 1.0
+
+    @property
+    def patients(self) -> float:
+        """Kish's effective number of her peers, which uneven shares lower."""
+        counts = np.bincount(self.peers)
+        return float(counts.sum() ** 2 / max(1, (counts**2).sum()))
 
 
-def effective_patients(owners: NDArray[np.intp]) -> float:
-    """Return Kish's number of patients, given each lesion's or image's. Uneven shares lower it."""
-    counts = np.bincount(owners)
-    return float(counts.sum() ** 2 / max(1, (counts**2).sum()))
+def unseen_difference(difference: Measure, patients: int, unseen: Unseen) -> Unseen:
+    """Return the unseen patient of a paired difference: as discordant as her peers, either way.
+
+    The sides seldom differ on one patient by all that they could, and to allow for that would hide
+    most true differences. Only where no peer differs at all is nothing less assumed.
+    """
+    sizes = [
+        np.abs(difference(np.where(np.arange(patients) == peer, _ALONE, 1.0))).round(DIGITS)
+        for peer in np.unique(unseen.peers)[:_RESAMPLES]
+    ]
+    # The mean of the sizes, each weighed by itself, so that patients who do not differ drop out.
+    total, squares = np.sum(sizes, axis=0), np.sum(np.square(sizes), axis=0)
+    reach = np.where(total > 0, squares / np.maximum(total, _TIE), unseen.most)
+    return Unseen(unseen.peers, -reach, reach)
 
 
 def estimate(measure: Measure, patients: int, unseen: Unseen) -> list[Estimate | None]:

@@ -8,10 +8,17 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from cad.errors import ResultsError
-from cad.evaluation.images.froc import CURVE_RATES, RATES, Cohort
+from cad.evaluation.images.froc import CURVE_RATES, RATES, Cohort, unseen_false_marks
 from cad.evaluation.images.outcomes import ImageOutcome, Repeats
 from cad.evaluation.images.roc import LEVELS, MEASURES, Ranking
-from cad.evaluation.intervals import DIGITS, Floats, Unseen, Weights, estimate_and_test
+from cad.evaluation.intervals import (
+    DIGITS,
+    Floats,
+    Unseen,
+    Weights,
+    estimate_and_test,
+    unseen_difference,
+)
 
 Pass = TypeVar("Pass", Cohort, Ranking)  # one repeat of one side
 
@@ -83,7 +90,7 @@ def contrast_outcomes(
         along = partial(Cohort.sensitivity, rates=CURVE_RATES)
         curve += compare("sensitivity", along, unseen, CURVE_RATES)
     measures += compare("sensitivity at the threshold", Cohort.sensitivity, unseen)
-    worst = max((c.unseen_false_marks for side in cohorts for c in side), key=lambda u: u.most)
+    worst = unseen_false_marks(each for side in cohorts for each in side)
     measures += compare("false marks at the threshold", Cohort.false_marks, worst)
 
     for level in LEVELS:
@@ -124,19 +131,16 @@ class _Pairing:
         def on_both(weights: Weights) -> list[Floats]:
             return [np.mean([measure(each, weights) for each in side], axis=0) for side in sides]
 
+        def gain_of(weights: Weights) -> Floats:
+            in_a, in_b = on_both(weights)
+            return in_b - in_a
+
+        if self.identical:
+            unseen = Unseen(unseen.peers, 0, 0)
+        else:
+            unseen = unseen_difference(gain_of, patients, unseen)
+        gains = estimate_and_test(gain_of, patients, unseen, self.seed, self.resamples)
         a, b = np.round(on_both(np.ones(patients)), DIGITS).tolist()
-        ends = -unseen.most, unseen.most
-        if measure is Ranking.auc:
-            # A rank is graded, not yes or no: one side fails her wholly, or ranks her perfectly,
-            # and to the other she is an ordinary patient.
-            ends = min(-a[0], b[0] - 1), max(1 - a[0], b[0])
-        gains = estimate_and_test(
-            lambda weights: np.diff(on_both(weights), axis=0)[0],
-            patients,
-            Unseen(unseen.patients, *((0, 0) if self.identical else ends)),
-            self.seed,
-            self.resamples,
-        )
         for rate, in_a, in_b, tested in zip(rates, a, b, gains, strict=True):
             if tested:
                 gain, p = tested

@@ -7,17 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from cad.evaluation.images.froc import CURVE_RATES, RATES, Cohort
+from cad.evaluation.images.froc import CURVE_RATES, RATES, Cohort, unseen_false_marks
 from cad.evaluation.images.outcomes import Repeats
-from cad.evaluation.intervals import (
-    DIGITS,
-    Estimate,
-    Floats,
-    Unseen,
-    Weights,
-    effective_patients,
-    estimate,
-)
+from cad.evaluation.intervals import DIGITS, Estimate, Floats, Unseen, Weights, estimate
 
 MOST_GROUPS = 12  # a column with more values holds names or measurements, not groups
 
@@ -44,7 +36,7 @@ class DetectionSummary:
 
     def operating_point(self) -> dict[str, Any]:
         """Return the results with each image cut at its own threshold."""
-        unseen = max((each.unseen_false_marks for each in self._cohorts), key=lambda u: u.most)
+        unseen = unseen_false_marks(self._cohorts)
         return {
             "threshold": self._threshold,
             **self._points(None)[0],
@@ -78,7 +70,7 @@ class DetectionSummary:
         found = np.array([each.found(each.everyone, rates).sum(axis=1) for each in self._cohorts])
         spare = np.array([each.spare_marks(rates) for each in self._cohorts])
         by_lesion = self._over(partial(Cohort.sensitivity, rates=rates))
-        patients = Unseen(len(set(self.first.lesion_patient)))
+        patients = Unseen(np.unique(self.first.lesion_patient))
         by_patient = self._over(partial(Cohort.patient_sensitivity, rates=rates), patients)
         return [
             {
@@ -104,7 +96,7 @@ class DetectionSummary:
             for value in values if len(values) <= MOST_GROUPS else ():
                 among = cells == value
                 owners = self.first.lesion_patient[among]
-                unseen = Unseen(effective_patients(owners))
+                unseen = Unseen(owners)
                 found = [each.found(each.everyone)[0, among].sum() for each in self._cohorts]
                 yield {
                     "column": column,

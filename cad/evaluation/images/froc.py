@@ -1,18 +1,12 @@
 """The share of clusters found, against false positives per image."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cad.evaluation.images.outcomes import ImageOutcome
-from cad.evaluation.intervals import (
-    Floats,
-    Unseen,
-    Weights,
-    effective_patients,
-    ratio,
-)
+from cad.evaluation.intervals import Floats, Unseen, Weights, ratio
 from cad.training.calibration import MEAN_RATES
 
 RATES = (0.125, *MEAN_RATES)
@@ -107,7 +101,7 @@ class Cohort:
     @property
     def unseen_sensitivity(self) -> Unseen:
         """What the interval of a sensitivity allows for."""
-        return Unseen(effective_patients(self.lesion_patient))
+        return Unseen(self.lesion_patient)
 
     @property
     def unseen_false_marks(self) -> Unseen:
@@ -115,7 +109,12 @@ class Cohort:
         images = np.bincount(self._counted)
         false = np.bincount(self._false_patient[self._false_reported], minlength=len(images))
         worst = (false / np.maximum(images, 1)).max(initial=0)
-        return Unseen(effective_patients(self._counted), most=float(worst) + 1)
+        return Unseen(self._counted, most=float(worst) + 1)
+
+
+def unseen_false_marks(cohorts: Iterable[Cohort]) -> Unseen:
+    """Return the most that any of several passes over one set allows for."""
+    return max((each.unseen_false_marks for each in cohorts), key=lambda u: np.max(u.most))
 
 
 def _columns(

@@ -8,15 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cad.evaluation.images.outcomes import ImageOutcome, Repeats
-from cad.evaluation.intervals import (
-    DIGITS,
-    Floats,
-    Unseen,
-    Weights,
-    effective_patients,
-    estimate,
-    ratio,
-)
+from cad.evaluation.intervals import DIGITS, Floats, Unseen, Weights, estimate, ratio
 
 LEVELS = ("image", "breast", "exam")
 MEASURES = ("auc", "sensitivity", "specificity")
@@ -85,11 +77,9 @@ class Ranking:
 
     def unseen(self, measure: str) -> Unseen:
         """Return what the interval of one of the ``MEASURES`` allows for."""
-        positive, negative = (
-            effective_patients(self._patient[s]) for s in (self.truth, ~self.truth)
-        )
-        patients = {"sensitivity": positive, "specificity": negative}
-        return Unseen(patients.get(measure, min(positive, negative)))
+        positive, negative = (Unseen(self._patient[side]) for side in (self.truth, ~self.truth))
+        fewer = min(positive, negative, key=lambda unseen: unseen.patients)
+        return {"sensitivity": positive, "specificity": negative, "auc": fewer}[measure]
 
 
 def _mean_of(rankings: Sequence[Ranking], measure: str, weights: Weights) -> Floats:

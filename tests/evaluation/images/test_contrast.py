@@ -46,6 +46,29 @@ def test_the_p_value_is_mcnemars_exact_one_however_many_lesions_a_patient_has(le
     assert gain.low < 0 < gain.difference < gain.high
 
 
+def test_a_small_difference_in_every_patient_is_as_sure_as_the_sign_test_makes_it():
+    def normals(false_positives):
+        """Eight women with four views each, and false positives in the first view."""
+        return [
+            ImageOutcome(
+                f"{n}-{view}", str(n), True, (), (0.9,) * false_positives * (not view), 0.5
+            )
+            for n in range(8)
+            for view in range(4)
+        ]
+
+    gain = row(contrast_outcomes([normals(5)], [normals(6)]), "false marks at the threshold")
+    assert gain.difference == 0.25
+    assert gain.p == pytest.approx(binomtest(0, 8).pvalue, abs=0.002)
+
+
+def test_sides_that_agree_on_few_patients_are_not_said_to_be_equal():
+    a, b = outcomes(4, of=4), outcomes(4, of=4, false_score=0.2)
+    gain = row(contrast_outcomes([a], [b]), "sensitivity at the threshold")
+    exact = binomtest(0, 4).proportion_ci().high
+    assert (gain.low, gain.high) == pytest.approx((-exact, exact), abs=0.01)
+
+
 def test_labels_without_regions_are_compared_by_their_roc():
     a, b = (
         [
