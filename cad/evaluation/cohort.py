@@ -34,7 +34,10 @@ def gather_members(survey: Survey) -> dict[str, Member]:
 
 
 def describe_flow(listed: Sequence[Case], tested: Sequence[Case]) -> dict[str, dict[str, int]]:
-    """Return the ``flow`` of ``metrics.json``: what became of the images that were listed."""
+    """Return the ``flow`` of ``metrics.json``: what became of the images that were listed.
+
+    A patient is left out only with her last image, so that patients add up as images do.
+    """
     read = {case.name for case in tested}
     steps = {
         "listed": listed,
@@ -45,10 +48,10 @@ def describe_flow(listed: Sequence[Case], tested: Sequence[Case]) -> dict[str, d
         "positive": [case for case in tested if case.positive and not case.clusters],
         "normal": [case for case in tested if case.is_normal],
     }
-    return {
-        step: {"images": len(cases), "patients": len({case.patient for case in cases})}
-        for step, cases in steps.items()
-    }
+    patients = {step: {case.patient for case in cases} for step, cases in steps.items()}
+    patients["unreadable"] -= {case.patient for case in tested}
+    patients["unmarked"] -= patients["scored"]
+    return {step: {"images": len(steps[step]), "patients": len(patients[step])} for step in steps}
 
 
 def describe_cohort(members: Sequence[Member]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ _NONE = fixed(None)
 _INTERVALS = "Brackets hold 95% intervals over patients."
 _RATES = ("fnr", "fpr", "fdr")
 _GROUPS = {"all": "All", "positive": "Positive", "negative": "Normal", "unknown": "Unknown"}
+_TRAITS = ("density", "vendor")
 _BLOCKS = {"sampled": "Sampled blocks of the marked test images", "all": "All test blocks"}
 _MEASURES = {
     "mean sensitivity": "mean sensitivity, 0.25 to 2",
@@ -56,6 +57,9 @@ def headlines(metrics: Metrics) -> list[tuple[str, str]]:
         "mean sensitivity over 0.25 to 2 false positives per image": detection["mean_sensitivity"],
         "area under the ROC curve (AUC) of images": detection["image_auc"],
     }
+    if not metrics["cohort"]["clusters"]:
+        images = metrics["classification"]["image"]
+        results |= {f"{n} for images {at}": images[n] for n in ("sensitivity", "specificity")}
     return [(interval(result), words) for words, result in results.items() if result]
 
 
@@ -72,13 +76,15 @@ def _count(mean: float | None) -> str:
 def _cohort(groups: Mapping[str, Metrics]) -> Table:
     shown = {title: groups[name] for name, title in _GROUPS.items() if name in groups}
     shown = {title: group for title, group in shown.items() if group["exams"]}
+    everyone = groups.get("all", {})
     return Table(
         "The cohort, by what is known of each exam",
         ["", *shown],
         list(_cohort_rows(list(shown.values()))) if shown else [],
         "An exam is positive if any of its images holds a cluster, and normal if all are normal. "
-        "A patient with several exams can be in several columns. Ages are given for five exams or "
-        "more, and shares are of all the images in the column.",
+        "A patient with several exams can be in several columns."
+        + " Ages are given for five exams or more." * bool(everyone.get("age"))
+        + " Shares are of all the images in the column." * any(map(everyone.get, _TRAITS)),
     )
 
 
@@ -90,7 +96,7 @@ def _cohort_rows(groups: Sequence[Metrics]) -> Iterator[list[str]]:
         spans = ("{median:g} ({q1:g} to {q3:g})".format(**age) if age else _NONE for age in ages)
         yield ["Age in years, median (quartiles)", *spans]
         yield ["Exams with a known age", *(f"{age['exams']:,}" if age else _NONE for age in ages)]
-    for name in ("density", "vendor"):
+    for name in _TRAITS:
         for value in groups[0][name]:
             counts = ((group[name].get(value, 0), group["images"]) for group in groups)
             shares = (f"{count:,} ({count / images:.0%})" for count, images in counts)

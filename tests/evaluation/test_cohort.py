@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from cad.evaluation.cohort import Member, describe_cohort
+from cad.evaluation.cohort import Member, describe_cohort, describe_flow
 from cad.exams import Placement
 from cad.io.images.header import Header
 from cad.marks import Case
@@ -20,3 +20,11 @@ def test_age_is_by_exam_the_table_overrides_the_header_and_few_ages_are_withheld
     assert groups["negative"]["age"] is groups["positive"]["age"] is None
     assert (groups["all"]["density"], groups["all"]["vendor"]) == ({"B": 4, "D": 4}, {"Acme": 8})
     assert (groups["positive"]["exams"], groups["positive"]["images"]) == (1, 4)
+
+
+def test_a_patient_is_left_out_only_with_her_last_image():
+    listed = [Case(Path(), name, name[0], complete=name == "a1") for name in ("a1", "a2", "a3")]
+    listed += [Case(Path(), name, name[0]) for name in ("b1", "b2", "c1")]
+    flow = describe_flow(listed, [case for case in listed if case.name not in ("a3", "b2", "c1")])
+    counts = [tuple(flow[step].values()) for step in ("listed", "unreadable", "unmarked", "scored")]
+    assert counts == [(6, 3), (3, 1), (2, 1), (1, 1)]

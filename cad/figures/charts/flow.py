@@ -9,7 +9,7 @@ from matplotlib.text import Text
 from cad.figures import style
 from cad.figures.charts.publication import PAGE_MM, journal_style, new_figure
 
-_LEFT_OUT = {"unreadable": "Could not be read", "unmarked": "Not labelled, so not scored"}
+_LEFT_OUT = {"unreadable": "Could not be read", "unmarked": "Not labelled"}
 _SCORED = {
     "annotated": "With annotated clusters",
     "positive": "Positive, place unknown",
