@@ -4,17 +4,17 @@ import os
 from collections.abc import Sequence
 from dataclasses import astuple, fields
 from pathlib import Path
-from tempfile import TemporaryFile
 
 import numpy as np
 
 from cad.batch.workers import Workers
-from cad.errors import DatasetError, ResultsError, SettingsError
+from cad.errors import DatasetError, SettingsError
 from cad.evaluation.tables.summary import Summary, summarise
 from cad.evaluation.tables.trials import Design, run_trials
 from cad.figures.charts.comparison import Change, errors_figure
 from cad.figures.charts.publication import FORMATS, save_figure
 from cad.io.delimited import write_csv
+from cad.io.lock import hold_folder
 from cad.io.tables import Table, read_table
 from cad.training.learners import CONTROLS, PAPER_CURVES, find_learner
 
@@ -69,11 +69,12 @@ def run_comparison(
         find_learner(name)
     _check_table(source, table, learners, design.folds)
     _check_folder(source, out)
-    lines = summarise(run_trials(table, learners, design, workers), design, against)
-    write_csv(out / RESULTS, [field.name for field in fields(Summary)], map(astuple, lines))
-    figure = errors_figure([_change(line) for line in lines])
-    for form in FORMATS:
-        save_figure(figure, out / f"comparison.{form}")
+    with hold_folder(out):
+        lines = summarise(run_trials(table, learners, design, workers), design, against)
+        write_csv(out / RESULTS, [field.name for field in fields(Summary)], map(astuple, lines))
+        figure = errors_figure([_change(line) for line in lines])
+        for form in FORMATS:
+            save_figure(figure, out / f"comparison.{form}")
     return lines
 
 
@@ -106,10 +107,3 @@ def _check_folder(source: Path, out: Path) -> None:
     """Fail now, not after the long work."""
     if (out / RESULTS).exists() and (out / RESULTS).samefile(source):
         raise SettingsError(f"{source}: the results would overwrite it. Choose another --out.")
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=out).close()
-    except OSError as error:
-        raise ResultsError(
-            f"{out}: cannot be written to ({error.strerror}). Choose another --out."
-        ) from error

@@ -13,6 +13,7 @@ from cad.io.datasets import problem_list, survey_dataset
 from cad.io.datasets.layouts import marks_csv
 from cad.io.delimited import read_sheet, write_csv
 from cad.io.images import read_case
+from cad.io.lock import hold_folder
 from cad.marks import Case, Dataset
 from cad.reports.questions import Question, draw_questions, write_questions
 from cad.reviewing.committee import Query, most_disputed, open_queries
@@ -96,6 +97,13 @@ def run_suggest(
     _check_out(out)
     model = Model.load(model_file or DEFAULT_MODEL)
     dataset = _open(paths, spacing_mm)
+    with hold_folder(out):
+        return _ask(paths, dataset, out, model, count, workers)
+
+
+def _ask(
+    paths: Sequence[Path], dataset: Dataset, out: Path, model: Model, count: int, workers: Workers
+) -> Suggested:
     notes = Notes()
     failures: list[tuple[str, str]] = []
     queries: list[Query] = []

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+import cad
 from cad.errors import ResultsError
 from cad.io.lock import hold_folder
 
@@ -45,3 +46,14 @@ def test_a_disk_without_locks_can_still_be_used(tmp_path, monkeypatch):
     monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", no_locks)
     with hold_folder(tmp_path / "out"):
         assert (tmp_path / "out").is_dir()
+
+
+def test_suggest_and_compare_keep_out_of_a_folder_in_use(tmp_path, sample_data):
+    table, out = tmp_path / "table.csv", tmp_path / "out"
+    table.write_text(
+        "x,y,class\n" + "".join(f"{row},{row % 7},{'ab'[row % 2]}\n" for row in range(200))
+    )
+    with hold_folder(out):
+        for command, source in ((cad.suggest, sample_data), (cad.compare, table)):
+            with pytest.raises(ResultsError, match="in use by another run"):
+                command(source, out=out)
