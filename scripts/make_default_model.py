@@ -19,6 +19,7 @@ from cad.features.maps.network import MapNetwork
 from cad.io.datasets import read_dataset
 from cad.marks import Case
 from cad.training.calibration import FALSE_POSITIVES_PER_IMAGE, DetectionScorer, calibrated
+from cad.training.descriptors import with_descriptors
 from cad.training.fingerprints import patient_fingerprint
 from cad.training.measured_cases import Measurer
 from cad.training.network.pictures import Picture, read_pictures
@@ -56,6 +57,7 @@ def rebuild(data: Path, work: Path, recipe: Recipe, workers: Workers) -> Model:
     model = train_model(
         over_all(Measurer(preset.method()), allowed, workers), preset, SEED, "default"
     )
+    model = with_descriptors(model, allowed, SEED, workers)
     # Crops cannot give a rate per image.
     normal = [case for case in read_dataset(data / "mias").cases if case.is_normal]
     films = over_all(DetectionScorer(model), normal, workers)

@@ -17,7 +17,9 @@ from cad.features.maps.contrast import shrink
 from cad.features.maps.network import MapNetwork
 from cad.features.maps.plane import cut_plane, padded_contrast, searched_cells
 from cad.features.measurement import Frame, Measurement
+from cad.features.morphometry.descriptors import PREFIX, Descriptors
 from cad.features.morphometry.measures import measure_calcification, measure_cluster
+from cad.features.morphometry.profile import NEAR_MM, profile
 from cad.features.morphometry.segmentation import segment
 from cad.features.points import MeasuredPoints
 from cad.features.settings import FeatureSettings
@@ -37,12 +39,14 @@ class Calcifications:
         logits: The network's log odds that it is calcium.
         areas_mm2: The area of its patch in the network's map.
         owners: The index of its lesion's block, or a negative number if it has none.
+        traits: The network's features of shape there.
     """
 
     points: NDArray[np.float64]
     logits: NDArray[np.float32]
     areas_mm2: NDArray[np.float64]
     owners: NDArray[np.intp]
+    traits: NDArray[np.float32]
 
     def outlined(self, image: Mammogram) -> dict[int, list[Calcification]]:
         """Return those that are listed, measured in the image's own pixels, by their owners."""
@@ -52,6 +56,17 @@ class Calcifications:
             owner = int(self.owners[listed[each.seed]])
             owned.setdefault(owner, []).append(measure_calcification(each, image.spacing_mm))
         return owned
+
+    def profiles(self, result: Result) -> list[NDArray[np.float64]]:
+        """Return the profile of each cluster of a ``result`` whose calcifications are outlined."""
+        everywhere = [each for _, each in result.calcifications()]
+        beliefs, profiles = 1 / (1 + np.exp(-self.logits.astype(float))), []
+        for cluster in result.clusters:
+            distances_px = np.hypot(*(self.points - (cluster.x, cluster.y)).T)
+            near = distances_px * result.spacing_mm < NEAR_MM
+            traits = beliefs[near] @ self.traits[near]
+            profiles.append(profile(cluster, everywhere, traits, result.spacing_mm))
+        return profiles
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,23 +81,30 @@ class Maps(Method):
     """Maps calcifications and clusters, and lays one block on each hill of the cluster map."""
 
     network: MapNetwork
+    descriptors: Descriptors | None = None
     feature_names = description.NAMES
     lead_feature = "cluster_logit"
     outlines = True
 
     @classmethod
     def from_arrays(cls, settings: FeatureSettings, arrays: Mapping[str, NDArray[Any]]) -> Self:
-        """Build it around the stored network."""
-        return cls(settings, MapNetwork(arrays))
+        """Build it around the stored network, with the descriptors that were learnt over it."""
+        weights = {name: array for name, array in arrays.items() if not name.startswith(PREFIX)}
+        return cls(settings, MapNetwork(weights), Descriptors.from_arrays(arrays))
 
     def to_arrays(self) -> Arrays:
-        """Return the network's weights."""
-        return dict(self.network.arrays)
+        """Return the weights of the network and of the descriptors."""
+        return {**self.network.arrays, **(self.descriptors.to_arrays() if self.descriptors else {})}
 
     @property
     def measuring_digest(self) -> str:
         """A digest of the network's weights."""
         return self.network.digest
+
+    @property
+    def cache_key(self) -> dict[str, object]:
+        """Also what the cache holds of each calcification."""
+        return super().cache_key | {"calcium": list(Calcifications.__dataclass_fields__)}
 
     def measure(self, image: Mammogram) -> MapMeasurement:
         """Run the network, and describe what it finds."""
@@ -97,11 +119,12 @@ class Maps(Method):
 
         last = np.subtract(tissue.plane.shape[::-1], 1)  # the maps run on into the padding
         points = np.column_stack(tissue.to_stored(*np.minimum(calcium.points, last).T))
+        traits = maps.traits_at(calcium.points)
         return MapMeasurement(
             Frame.of(image).warned(*clipping_warnings(image, area)),
             MeasuredPoints.on(tissue, *np.minimum(lesions.points, last).T, features),
             area.mask,
-            Calcifications(points, calcium.logits, calcium.areas_mm2, lesions.owners),
+            Calcifications(points, calcium.logits, calcium.areas_mm2, lesions.owners, traits),
         )
 
     def blocks(self, measurement: Measurement) -> "LesionBlocks":
@@ -114,7 +137,7 @@ class Maps(Method):
     def characterise(
         self, result: Result, image: Mammogram, blocks: Blocks, scores: NDArray[np.float64]
     ) -> Result:
-        """Outline and measure every calcification, and each cluster by its own."""
+        """Outline and measure every calcification, then measure and describe each cluster."""
         assert isinstance(blocks, LesionBlocks)
         owned = blocks.calcifications.outlined(image)
         clusters = tuple(
@@ -122,7 +145,11 @@ class Maps(Method):
             for cluster, index in zip(result.clusters, _best_first(scores), strict=False)
         )
         others = in_reading_order(each for own in owned.values() for each in own)
-        return replace(result, clusters=clusters, unclustered=others)
+        result = replace(result, clusters=clusters, unclustered=others)
+        if self.descriptors is None:
+            return result
+        described = map(self.descriptors.describe, clusters, blocks.calcifications.profiles(result))
+        return replace(result, clusters=tuple(described))
 
     def pack(self, measurement: Measurement) -> Arrays:
         """Return the blocks and the calcifications as arrays for the cache."""

@@ -34,6 +34,7 @@ GRAPHS = {
         "cluster": (1, N_SUMMARY, 1),
     },
 }
+N_TRAITS = GRAPHS["groups"]["neighbours"][1]
 NOTHING = -12.0  # the log odds where the network did not look
 
 _STRIP_PX = 320  # the first graph takes strips this tall, which bounds memory and skips background
@@ -63,11 +64,18 @@ class Maps:
         calcium: The log odds of a calcification, every two pixels.
         clusters: The log odds of a cluster, for each cell.
         summary: The features from which those come, by features, rows and columns.
+        shapes: The features of shape that the first graph hands to the second, likewise.
     """
 
     calcium: Plane
     clusters: Plane
     summary: NDArray[np.float32]
+    shapes: NDArray[np.float32]
+
+    def traits_at(self, points: NDArray[np.float64]) -> NDArray[np.float32]:
+        """Return a row of the features of shape for each (x, y) on the plane."""
+        column, row = (points // _SHAPE_PX).astype(int).T
+        return np.asarray(self.shapes[:, row, column].T)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,8 +103,7 @@ class MapNetwork:
         """Map a plane of contrast, skipping what is far from the cells that are ``searched``."""
         height, width = contrast.shape
         calcium = np.full((height // 2, width // 2), NOTHING, np.float32)
-        channels = GRAPHS["groups"]["neighbours"][1]
-        shapes = np.zeros((1, channels, height // _SHAPE_PX, width // _SHAPE_PX), np.float32)
+        shapes = np.zeros((1, N_TRAITS, height // _SHAPE_PX, width // _SHAPE_PX), np.float32)
         if searched is None:
             searched = np.ones((height // CELL_PX, width // CELL_PX), bool)
         for top in range(0, height, _STRIP_PX):
@@ -112,7 +119,8 @@ class MapNetwork:
                 kept = part[..., (top - y0) // px : (bottom - y0) // px, :]
                 whole[..., top // px : bottom // px, x0 // px : x1 // px] = kept
         clusters, summary = self._sessions["groups"].run(None, {"input": shapes})
-        return Maps(calcium, np.where(searched, clusters[0, 0], np.float32(NOTHING)), summary[0])
+        clusters = np.where(searched, clusters[0, 0], np.float32(NOTHING))
+        return Maps(calcium, clusters, summary[0], shapes[0])
 
     @cached_property
     def _sessions(self) -> dict[str, Any]:

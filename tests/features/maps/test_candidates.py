@@ -18,7 +18,7 @@ def found(hills=(), grains=(), searched=np.s_[:]):
     calcium = np.full((CELLS * CELL_PX // 2,) * 2, PLAIN, np.float32)
     for x, y in grains:
         calcium[y // 2 : y // 2 + 2, x // 2 : x // 2 + 2] = 3
-    maps = Maps(calcium, clusters, np.zeros((1, CELLS, CELLS), np.float32))
+    maps = Maps(calcium, clusters, *np.zeros((2, 1, CELLS, CELLS), np.float32))
     grains = find_calcium(maps, np.zeros_like(calcium))
     return find_candidates(maps, grains), grains
 
