@@ -4,8 +4,8 @@ import os
 import pickle
 import queue
 import signal
-import sys
 import threading
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
@@ -36,15 +36,17 @@ def receive(pipe: IO[bytes]) -> Any:
 
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows has no process group to keep it away
-    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what a library prints is no answer
+    # The pipes are kept from libraries, which may print, or touch the input as they load.
+    asked, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
     requests: queue.SimpleQueue[tuple[bytes | None, bytes]] = queue.SimpleQueue()
 
     def listen() -> None:
         """End the worker as soon as its parent does, even in the middle of an item."""
         with suppress(EOFError, OSError, pickle.UnpicklingError):
             while True:
-                requests.put(receive(sys.stdin.buffer))
+                requests.put(receive(asked))
         os._exit(1)
 
     threading.Thread(target=listen, daemon=True).start()
@@ -68,5 +70,5 @@ if __name__ == "__main__":
     try:
         _serve()
     except BaseException:
-        sys.excepthook(*sys.exc_info())
-    os._exit(0)  # an orderly exit would abort on the thread that is still reading
+        traceback.print_exc()
+    os._exit(0)  # an orderly exit would wait for the thread that is still reading
