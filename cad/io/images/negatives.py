@@ -10,6 +10,7 @@ _WHOLE_BREAST_MM = 120.0  # a picture with a shorter long side is a crop
 _EVEN, _EVEN_OVER = 0.005, 4  # a background changes by less of the range, over so many samples
 _END = 0.3  # the share of the range that counts as its dark or its bright end
 _LEAST_BACKGROUND = 0.03  # of the image
+_LEVEL = 0.04  # of the range: the middle half of a background keeps within it, and tissue does not
 _CELLS, _CORNER_CELLS = 16, 3  # along each side of the image, and of a corner of it
 _MOSTLY, _PARTLY = 0.6, 0.4  # of a cell
 
@@ -36,12 +37,15 @@ def looks_negative(pixels: Pixels, spacing_mm: float | None = None) -> bool:
     # Dense tissue on film can be as even and as wide as the background, but not twice so.
     if bright.mean() <= max(_LEAST_BACKGROUND, 2 * dark.mean()):
         return False
-    return bool(spacing_mm) or _surrounds_a_breast(bright)
+    if spacing_mm:
+        return True
+    is_level = np.ptp(np.percentile(level[bright], [25, 75])) < _LEVEL
+    return bool(is_level) and _surrounds_a_breast(bright)
 
 
 def _surrounds_a_breast(even: NDArray[np.bool_]) -> bool:
     """Tell whether an area reaches a corner, as no mass does, and is no straight film border."""
-    if min(even.shape) < _CELLS:
+    if min(even.shape) < _CELLS * _EVEN_OVER:  # too small to show a shape
         return False
     bands = (band.mean(axis=0) for band in np.array_split(even, _CELLS))
     cells = np.array([[part.mean() for part in np.array_split(band, _CELLS)] for band in bands])

@@ -35,10 +35,11 @@ def _png_header(path: Path) -> Header:
     # Only the first chunk: Pillow refuses some notes and colour profiles that libpng passes over.
     from PIL.PngImagePlugin import PngStream
 
-    with path.open("rb") as file, PngStream(file) as png:
+    with path.open("rb") as file:
         file.seek(_PNG_SIGNATURE_BYTES)
+        png = PngStream(file)
         png.call(*png.read())
-    if not png.im_rawmode:
+    if not png.im_mode:
         raise ValueError("the PNG data has no header")
     depth = re.search(r"\d+", png.im_rawmode)  # as in "L;4" and "RGB;16B"
     return Header("PNG", *png.im_size, int(depth[0]) if depth else 8)

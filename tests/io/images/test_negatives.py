@@ -14,6 +14,7 @@ ROWS, COLUMNS = np.indices(NOISE.shape)
 CROPS = {
     "a white calcification": np.where(np.hypot(ROWS - 64, COLUMNS - 64) < 35, 255, NOISE),
     "a film's white border": np.where(COLUMNS < 30, 255, NOISE),
+    "a few millimetres at a film's edge": np.where(COLUMNS < 17, 220 - ROWS // 8, 0)[:20, :20],
     "dense tissue of few levels": (200 + NOISE // 10 - 20 * (ROWS < 10)).astype(np.uint8),
 }
 

@@ -21,7 +21,7 @@ _FRAME_START_BYTES = 8  # alike in all frames of one file
 _RLE_HEAD_BYTES = 64  # a count of segments, then their offsets (PS3.5, G.5)
 _SAMPLES_COMPARED = 1 << 20
 # Each kind of data, and the transfer syntaxes that state it. The first can decode it.
-_SYNTAXES = {
+_SYNTAXES: dict[str, tuple[uid.UID, ...]] = {
     "uncompressed": (uid.ExplicitVRLittleEndian, *uid.UncompressedTransferSyntaxes),
     "RLE": (uid.RLELossless,),
     "lossy JPEG": (uid.JPEGExtended12Bit, uid.JPEGBaseline8Bit),
@@ -58,7 +58,8 @@ def decode(dataset: Dataset) -> tuple[NDArray[Any], uid.UID, list[str]]:
     if len(data) < layout.n_bytes and bytes(data[:8]).startswith(_STREAM_STARTS):
         data = encapsulate([bytes(data)])
     kind, layout = _examine(data, layout, stated)
-    syntax, warnings = stated, []
+    syntax = stated
+    warnings: list[str] = []
     if stated not in _SYNTAXES[kind]:
         syntax = _SYNTAXES[kind][0]
         warnings = [f"The transfer syntax is wrong: the pixels are {kind}, not {stated.name}."]
