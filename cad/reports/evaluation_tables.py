@@ -91,7 +91,8 @@ def _cohort(groups: Mapping[str, Metrics]) -> Table:
 def _cohort_rows(groups: Sequence[Metrics]) -> Iterator[list[str]]:
     for name in ("patients", "exams", "breasts", "images"):
         yield [name.capitalize(), *(f"{group[name]:,}" for group in groups)]
-    yield ["Annotated clusters", *(f"{group['clusters']:,}" for group in groups)]
+    if groups[0]["clusters"]:
+        yield ["Annotated clusters", *(f"{group['clusters']:,}" for group in groups)]
     if any(ages := [group["age"] for group in groups]):
         spans = ("{median:g} ({q1:g} to {q3:g})".format(**age) if age else _NONE for age in ages)
         yield ["Age in years, median (quartiles)", *spans]

@@ -158,3 +158,10 @@ def test_any_table_that_lost_its_last_row_is_reported_as_damaged(evaluate, tmp_p
     path.write_text("".join(path.read_text().splitlines(keepends=True)[:-1]))
     with pytest.raises(ResultsError, match=rf"{name}\.csv: is damaged \(it is cut off\)"):
         read_evaluation(path.parent)
+
+
+def test_a_tool_that_found_nothing_is_scored_with_a_warning(evaluate):
+    metrics = evaluate(MARKED, "image,x,y,score\n").metrics
+    assert "holds no detection" in metrics["warnings"][0]
+    assert metrics["detection"]["at_threshold"]["sensitivity"]["value"] == 0
+    assert metrics["detection"]["image_auc"]["value"] == 0.5

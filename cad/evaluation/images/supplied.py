@@ -121,6 +121,8 @@ class _Table:
     def doubts(self) -> Iterator[str]:
         """Yield what may have been understood otherwise than it was meant."""
         yield from self._sheet.warnings
+        if not any(record[self._score] for record in self._records):
+            yield "holds no detection, so every image counts as negative."
         for geometry, keys in self._columns.places:
             if geometry is Geometry.CORNER_AND_SIZE and keys[:2] == ("x", "y"):
                 yield "x and y are taken as a box's top left corner. Name a centre cx and cy."
