@@ -15,9 +15,11 @@ from cad.marks import Mask
 _SMOOTHING_MM = 0.05  # quietens film grain, and hardly widens the smallest calcification
 # The edge, as a share of the peak. A sphere's shadow is still half as bright at 87% of its
 # radius, so the usual half maximum would make every grain too small.
-_EDGE = 0.35
+_EDGE = 0.3
 _HIGHEST_EDGE = 0.85  # what cannot be parted from its neighbour even here is one with it
 _EDGE_STEP = 0.1
+_RIM_EDGES = (0.2, 0.12)  # at which the faint side of an eggshell may close
+_ARC_SOLIDITY, _DISC_SOLIDITY = 0.75, 0.88
 _ABOVE_NOISE = 2.0  # below this many deviations, an outline would wander into the tissue
 _BRIGHTER = 1.3  # times a seed's peak: an outline that takes this in has run into something else
 _SURROUND_MM = 0.7
@@ -146,5 +148,23 @@ def _grow(window: _Window, taken: NDArray[np.bool_]) -> NDArray[np.bool_] | None
         elif is_cut:
             share += _EDGE_STEP
         else:
-            return inside
+            return _closed(window, inside, taken)
     return None
+
+
+def _closed(window: _Window, arc: NDArray[np.bool_], taken: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Return the whole of a rim calcification if a patch is its brightest arc, else the patch."""
+    shares = [share for share in _RIM_EDGES if share * window.height > _ABOVE_NOISE * window.noise]
+    if shares and _solidity(arc) < _ARC_SOLIDITY:
+        for whole in map(window.above, shares):
+            if window.cuts(whole) or taken[window.box][whole].any():
+                break
+            if _solidity(whole) > _DISC_SOLIDITY:
+                return whole
+    return arc
+
+
+def _solidity(inside: NDArray[np.bool_]) -> float:
+    """Return the share of its convex hull that a patch fills, by the centres of its pixels."""
+    (rim,), _ = cv2.findContours(inside.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return (cv2.contourArea(rim) + 1) / (cv2.contourArea(cv2.convexHull(rim)) + 1)

@@ -31,8 +31,9 @@ def test_a_faint_grain_beside_a_bright_one_keeps_its_own_pixels():
     assert bright.contrast > faint.contrast > 5
 
 
-def test_a_lucent_centre_is_part_of_its_calcification():
-    ring = 400 * (abs(np.hypot(X - 100, Y - 90) - 12) < 2)
+@pytest.mark.parametrize("unevenness", [0, 20])
+def test_a_lucent_centre_is_part_of_its_calcification_even_if_one_side_is_faint(unevenness):
+    ring = (400 + unevenness * (X - 100)) * (abs(np.hypot(X - 100, Y - 90) - 12) < 2)
     [found] = measured(picture(ring), [(112, 90), (88, 90)])
     assert found.diameter_mm == pytest.approx(28 * 0.07, abs=0.1)
 
