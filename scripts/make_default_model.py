@@ -9,7 +9,9 @@ extra `network`. The seed is fixed, and a run that was stopped goes on from its 
 import argparse
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from cad.batch.outcome import Value
 from cad.batch.workers import Workers, map_images
@@ -17,8 +19,7 @@ from cad.detection.model import DEFAULT_MODEL, Model
 from cad.errors import CadError, DatasetError
 from cad.features.maps.network import MapNetwork
 from cad.io.datasets import read_dataset
-from cad.marks import Case
-from cad.training.calibration import FALSE_POSITIVES_PER_IMAGE, DetectionScorer, calibrated
+from cad.training.calibration import DetectionScorer, calibrated
 from cad.training.descriptors import with_descriptors
 from cad.training.fingerprints import patient_fingerprint
 from cad.training.measured_cases import Measurer
@@ -28,6 +29,8 @@ from cad.training.presets import PRESETS, Inherited, Preset
 from cad.training.trainer import train_model
 
 SEED = 0
+# These old films hold dust and benign calcium, and give more false positives than other images.
+FALSE_POSITIVES_PER_FILM = 1.0
 LEARNT_FROM = ("cbis", "ddsm", "digital")
 
 
@@ -61,20 +64,25 @@ def rebuild(data: Path, work: Path, recipe: Recipe, workers: Workers) -> Model:
     # Crops cannot give a rate per image.
     normal = [case for case in read_dataset(data / "mias").cases if case.is_normal]
     films = over_all(DetectionScorer(model), normal, workers)
-    return calibrated(model, films, FALSE_POSITIVES_PER_IMAGE, "normal MIAS")
+    return calibrated(model, films, FALSE_POSITIVES_PER_FILM, "normal MIAS")
 
 
 def over(network: MapNetwork, pictures: Sequence[Picture]) -> Preset:
     """Return the default preset, over a new network."""
     seen = {picture.fingerprint for picture in pictures}
     seen |= {patient_fingerprint(picture.patient) for picture in pictures}
-    inherited = Inherited(dict(network.arrays), frozenset(seen))
-    return replace(PRESETS["default"], inherited=lambda: inherited)
+    inherited = partial(Inherited, dict(network.arrays), frozenset(seen))
+    return replace(PRESETS["default"], inherited=inherited)
 
 
-def over_all(work: Callable[[Case], Value], cases: Sequence[Case], workers: Workers) -> list[Value]:
-    """Do the work on every image, or stop."""
-    outcomes = list(map_images(work, cases, workers=workers, title="Measuring"))
+def over_all(
+    work: Callable[[Any], Value],
+    items: Sequence[object],
+    workers: Workers,
+    title: str = "Measuring",
+) -> list[Value]:
+    """Do the work on every item, or stop."""
+    outcomes = list(map_images(work, items, workers=workers, title=title))
     if errors := [outcome.error for outcome in outcomes if outcome.error]:
         raise DatasetError("\n".join(errors))
     return [outcome.value for outcome in outcomes]

@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from cad.errors import SettingsError
-from cad.models.inputs import UNLABELLED, Examples, Indices, require_choice, require_count
+from cad.models.inputs import UNLABELLED, Examples, Floats, Indices, require_choice, require_count
 from cad.models.random_trees import MAX_SEED, mean_vote
 from cad.models.refinement import Iteration, Refinement, Stage
 from cad.models.staged import StagedTrees, require_teaching, split_labelled
+from cad.models.tutor import Tutor
 from cad.models.validation import N_FOLDS, Verdict, can_validate, deal_groups, judge
 
 MAX_ITERATIONS = 2  # Co-Forest changes little after its second
@@ -34,6 +35,7 @@ class CoForestEnsemble(StagedTrees):
         refine: "validated" keeps the best iteration that clearly beats the same trees without
             pseudo-labels, in three-fold validation by group; "always" and "never" do not ask.
         min_samples_leaf: The fewest rows in a leaf. More than 1 grades the scores more finely.
+            "sqrt" is the square root of the rarest class's number of rows, and 2 at least.
         splitter: "best", or "random" for extremely randomised trees.
         bootstrap: Whether the first trees grow on bootstrap samples. Without, the first estimate
             of error is no longer out of bag.
@@ -65,7 +67,7 @@ class CoForestEnsemble(StagedTrees):
         threshold: float = 0.75,
         refine: str = "validated",
         max_features: int | float | str | None = None,
-        min_samples_leaf: int = 1,
+        min_samples_leaf: int | str = 1,
         splitter: str = "best",
         bootstrap: bool = True,
         max_majority: int | None = 5000,
@@ -92,40 +94,58 @@ class CoForestEnsemble(StagedTrees):
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        beliefs: ArrayLike | None = None,
     ) -> Self:
         """Choose an iteration, then fit every member up to it.
 
         ``groups`` names each row's patient, unlabelled rows included. Validation never learns
         from a group that it scores. By default each row is a group of its own.
+
+        ``beliefs`` are another model's probabilities, rows by classes. With them, iteration 1
+        labels the unlabelled rows by those, whatever ``refine`` is, and Co-Forest's own follow.
         """
         self._check_parameters()
         examples = self._read_encoded(X, y, sample_weight)
         counted = examples.weights > 0
         examples, codes = examples[counted], _group_codes(groups, len(examples))[counted]
+        believed = None if beliefs is None else self._read_beliefs(beliefs, len(counted))[counted]
         random = check_random_state(self.random_state)
         seeds = random.randint(MAX_SEED, size=self.n_members)
         self.validation_: list[Verdict] = []
-        last = MAX_ITERATIONS if self.refine == "always" else 0
+        tutor = _tutor(examples, believed)
+        more = MAX_ITERATIONS if self.refine == "always" else 0
         if self.refine == "validated" and (examples.labels == UNLABELLED).any():
-            self.validation_ = self._validate(examples, codes, random)
-            supported = [verdict for verdict in self.validation_ if verdict.supported]
-            last = max(supported, key=lambda verdict: verdict.gain).iteration if supported else 0
-        self._keep(self._pooled_stages(examples, seeds, last))
+            verdicts = self._validate(examples, believed, codes, random)
+            supported = [verdict for verdict in verdicts if verdict.supported]
+            more = max(supported, key=lambda verdict: verdict.gain).iteration if supported else 0
+            self.validation_ = [replace(v, iteration=bool(tutor) + v.iteration) for v in verdicts]
+        self._keep(self._pooled_stages(examples, tutor, seeds, more))
         self.iteration_ = self.n_iter_
         return self
 
     def _check_parameters(self) -> None:
         require_count("n_members", self.n_members, 1)
         require_count("n_estimators", self.n_estimators, 2)
-        require_count("min_samples_leaf", self.min_samples_leaf, 1)
+        if self.min_samples_leaf != "sqrt":
+            require_count("min_samples_leaf", self.min_samples_leaf, 1)
         if self.max_majority is not None:
             require_count("max_majority", self.max_majority, 1)
         require_choice("refine", self.refine, ("validated", "always", "never"))
         require_choice("splitter", self.splitter, ("best", "random"))
         require_teaching(self.threshold, self.pool_ratio)
 
+    def _read_beliefs(self, beliefs: ArrayLike, n_rows: int) -> Floats:
+        table, shape = np.asarray(beliefs, np.float64), (n_rows, len(self.classes_))
+        if table.shape != shape or not ((table >= 0).all() and np.allclose(table.sum(axis=1), 1)):
+            raise SettingsError(f"beliefs must be probabilities, rows by classes: {shape}.")
+        return table
+
     def _validate(
-        self, examples: Examples, groups: Indices, random: np.random.RandomState
+        self,
+        examples: Examples,
+        beliefs: Floats | None,
+        groups: Indices,
+        random: np.random.RandomState,
     ) -> list[Verdict]:
         parts = deal_groups(examples.labels, groups, random)
         if not can_validate(examples.labels, parts):
@@ -138,37 +158,52 @@ class CoForestEnsemble(StagedTrees):
             held = parts % N_FOLDS == fold
             seeds = random.randint(MAX_SEED, size=n_members)
             training, rows = examples[~held], examples.rows[held & known]
-            for i, stage in enumerate(self._pooled_stages(training, seeds, MAX_ITERATIONS)):
+            tutor = _tutor(training, None if beliefs is None else beliefs[~held])
+            stages = self._pooled_stages(training, tutor, seeds, MAX_ITERATIONS)
+            for i, stage in enumerate(islice(stages, bool(tutor), None)):
                 votes[i:, held & known] = mean_vote(stage.trees, rows)
-            (refit,) = self._pooled_stages(training, seeds, 0, whole=True)
+            (refit,) = self._pooled_stages(training, None, seeds, 0, whole=True)
             control[held & known] = mean_vote(refit.trees, rows)
         return judge(examples[known], parts[known], votes[:, known], control[known])
 
     def _pooled_stages(
-        self, examples: Examples, seeds: Indices, last: int, whole: bool = False
+        self,
+        examples: Examples,
+        tutor: Tutor | None,
+        seeds: Indices,
+        more: int,
+        whole: bool = False,
     ) -> Iterator[Stage]:
-        """Yield iterations 0 to ``last``. With ``whole``, no tree starts from a bootstrap."""
+        """Yield the start, any tutor's iteration, and ``more``. ``whole`` forbids a bootstrap."""
         labelled, unlabelled = split_labelled(examples)
         bootstrap = self.bootstrap and not whole
-        members = (self._member(labelled, unlabelled, seed, bootstrap) for seed in seeds)
-        runs = [list(islice(member, last + 1)) for member in members]
+        members = (self._member(labelled, unlabelled, tutor, seed, bootstrap) for seed in seeds)
+        runs = [list(islice(member, 1 + bool(tutor) + more)) for member in members]
         for iteration in range(max(map(len, runs))):
             yield _pool([run[min(iteration, len(run) - 1)] for run in runs], iteration)
 
     def _member(
-        self, labelled: Examples, unlabelled: Examples, seed: int, bootstrap: bool
+        self,
+        labelled: Examples,
+        unlabelled: Examples,
+        tutor: Tutor | None,
+        seed: int,
+        bootstrap: bool,
     ) -> Iterator[Stage]:
         random = np.random.RandomState(seed)
+        leaf = self.min_samples_leaf
+        if leaf == "sqrt":
+            leaf = max(2, round(np.unique(labelled.labels, return_counts=True)[1].min() ** 0.5))
         recipes = self._recipes(
             self.n_estimators,
             random,
             self.max_features,
-            min_samples_leaf=self.min_samples_leaf,
+            min_samples_leaf=leaf,
             splitter=self.splitter,
         )
         seen = thin_majority(labelled, self.max_majority, random)
         run = Refinement(seen, unlabelled, self.threshold, self.pool_ratio, random, bootstrap)
-        return run.stages(recipes)
+        return replace(run, tutor=tutor).stages(recipes)
 
 
 def thin_majority(labelled: Examples, limit: int | None, random: np.random.RandomState) -> Examples:
@@ -185,6 +220,13 @@ def thin_majority(labelled: Examples, limit: int | None, random: np.random.Rando
     weights[majority] = 0
     weights[drawn] = fair * labelled.weights[majority].mean() / fair.mean()
     return replace(labelled, weights=weights)[weights > 0]
+
+
+def _tutor(examples: Examples, beliefs: Floats | None) -> Tutor | None:
+    unlabelled = examples.labels == UNLABELLED
+    if beliefs is None or not unlabelled.any():
+        return None
+    return Tutor(examples.rows[unlabelled], beliefs[unlabelled])
 
 
 def _pool(members: Sequence[Stage], iteration: int) -> Stage:

@@ -42,6 +42,10 @@ class Examples:
     def __getitem__(self, which: Indices | Mask) -> Self:
         return type(self)(self.rows[which], self.labels[which], self.weights[which])
 
+    def __add__(self, other: "Examples") -> "Examples":
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Examples(*map(np.concatenate, pairs))
+
     def class_weights(self, n_classes: int) -> Floats:
         """Return the total weight of each class. Every row must be labelled."""
         return np.bincount(self.labels, self.weights, n_classes).astype(np.float64)

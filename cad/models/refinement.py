@@ -11,6 +11,7 @@ import numpy as np
 
 from cad.models.inputs import Examples, Floats, Mask
 from cad.models.random_trees import RandomTree, Recipe, mean_vote
+from cad.models.tutor import Tutor
 
 FIRST_ERROR = 0.5  # Table I: teachers must do better than chance
 # Table I starts W at 0, which would leave every subsample empty. These are its authors' values.
@@ -74,6 +75,7 @@ class Refinement:
         pool_ratio: The most unlabelled rows examined at once, for each labelled row.
         bootstrap: Whether the first trees grow on bootstrap samples.
         teachers: From a tree's index and the number of trees, those that label data for it.
+        tutor: Our addition. It gives each tree a lesson in iteration 1, which the tree keeps.
     """
 
     labelled: Examples
@@ -83,6 +85,7 @@ class Refinement:
     random: np.random.RandomState
     bootstrap: bool = True
     teachers: Callable[[int, int], list[int]] = concomitant
+    tutor: Tutor | None = None
 
     def stages(self, recipes: Sequence[Recipe]) -> Iterator[Stage]:
         """Yield the supervised start, then each iteration that changes a tree.
@@ -93,6 +96,13 @@ class Refinement:
         n_trees = len(recipes)
         trees, may_vote = self._start(recipes)
         yield Stage(trees, record := Iteration(0, 0, ()))
+        kept, n_tutored = [self.labelled] * n_trees, 0
+        if self.tutor:
+            kept = [self.labelled + self.tutor.lesson(self.random) for _ in recipes]
+            trees = tuple(map(Recipe.grow, recipes, kept))
+            may_vote[:] = True
+            n_tutored = sum(len(each) - len(self.labelled) for each in kept)
+            yield Stage(trees, record := Iteration(1, n_tutored, ()))
         first_weight = min(FIRST_WEIGHT_SHARE * len(self.unlabelled), FIRST_WEIGHT_LIMIT)
         last = [Refit(i, FIRST_ERROR, first_weight, 0, ()) for i in range(n_trees)]
         while len(self.unlabelled):
@@ -104,13 +114,13 @@ class Refinement:
                 error = self._error(votes[teachers].sum(axis=0))
                 if lesson := self._teach([trees[j] for j in teachers], error, last[i]):
                     last[i], examples = lesson
-                    refined[i] = recipes[i].grow(examples)
+                    refined[i] = recipes[i].grow(kept[i] + examples)
                     refits.append(last[i])
             if not refits:
                 return
             trees = tuple(refined)  # all change together, at the iteration's end
             may_vote[:] = True  # the estimate is out of bag in the first iteration only
-            n_held = sum(sum(refit.n_by_class) for refit in last)
+            n_held = n_tutored + sum(sum(refit.n_by_class) for refit in last)
             yield Stage(trees, record := Iteration(record.iteration + 1, n_held, tuple(refits)))
 
     def _start(self, recipes: Sequence[Recipe]) -> tuple[tuple[RandomTree, ...], Mask]:
@@ -136,7 +146,7 @@ class Refinement:
     def _teach(
         self, teachers: list[RandomTree], error: float, last: Refit
     ) -> tuple[Refit, Examples] | None:
-        """Return what a tree should be refit on, or None if it should stay as it is."""
+        """Return the pseudo-labels to refit a tree with, or None if it should stay as it is."""
         if error >= last.error:
             return None
         pool = self._subsample(last.error * last.weight / error if error else math.inf)
@@ -148,11 +158,8 @@ class Refinement:
             return None
         labels = votes[sure].argmax(axis=1)
         counts = tuple(np.bincount(labels, minlength=votes.shape[1]).tolist())
-        return Refit(last.tree, error, weight, len(pool), counts), Examples(
-            np.concatenate([self.labelled.rows, pool.rows[sure]]),
-            np.concatenate([self.labelled.labels, labels]),
-            np.concatenate([self.labelled.weights, (pool.weights * confidence)[sure]]),
-        )
+        examples = Examples(pool.rows[sure], labels, (pool.weights * confidence)[sure])
+        return Refit(last.tree, error, weight, len(pool), counts), examples
 
     def _subsample(self, bound: float) -> Examples:
         """SubSampled: fewer unlabelled rows than ``bound``, so that their weight is below it."""

@@ -101,6 +101,7 @@ def fit_rows(rows: Rows, method: Method, preset: Preset, seed: int) -> Fit:
             seed=seed,
             sample_weight=weights,
             groups=rows.patients,
+            beliefs=method.beliefs(rows.features),
             **preset.parameters.get(name, {}),
         )
         for name in preset.learners

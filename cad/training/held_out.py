@@ -78,8 +78,9 @@ def _like(final: Fit, preset: Preset) -> Preset:
     """Return the preset of the first learner alone, bound to refine only if the final fit did."""
     name = preset.learners[0]
     parameters = dict(preset.parameters.get(name, {}))
-    if hasattr(final.first, "refine"):
-        parameters["refine"] = "always" if final.first.iteration_ else "never"
+    if getattr(final.first, "refine", None) == "validated":
+        refined = any(verdict.supported for verdict in final.first.validation_)
+        parameters["refine"] = "always" if refined else "never"
     return replace(preset, learners=(name,), parameters={name: parameters})
 
 

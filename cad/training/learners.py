@@ -103,21 +103,21 @@ def fit_learner(
     seed: int,
     sample_weight: ArrayLike | None = None,
     groups: ArrayLike | None = None,
+    beliefs: ArrayLike | None = None,
     **parameters: Any,
 ) -> TableClassifier:
     """Fit a learner on rows whose class is 0..k-1, or -1 if unlabelled.
 
-    ``parameters`` are the estimator's own. ``groups`` reach the learners that validate, and
+    ``parameters`` are the estimator's own. ``groups`` and ``beliefs`` reach the ensemble, and
     ``sample_weight`` all but the self-trained trees, whose loop takes none.
     """
     estimator = find_learner(name).build()
     if "random_state" in estimator.get_params():
         parameters["random_state"] = seed
     estimator.set_params(**parameters)
-    extras = {"groups": groups} if has_fit_parameter(estimator, "groups") else {}
-    if sample_weight is not None and has_fit_parameter(estimator, "sample_weight"):
-        extras["sample_weight"] = sample_weight
-    estimator.fit(X, y, **extras)
+    given = {"sample_weight": sample_weight, "groups": groups, "beliefs": beliefs}
+    taken = (key for key in given if given[key] is not None and has_fit_parameter(estimator, key))
+    estimator.fit(X, y, **{key: given[key] for key in taken})
     return estimator
 
 

@@ -64,14 +64,16 @@ class Preset:
         return kind.from_arrays(self.features, self.inherited().arrays)
 
 
+# Random cuts and large leaves give a smooth score, which the real but unmarked calcifications of
+# "normal" images cannot bend. The leaves grow with the data, so that a few lesions still split.
+_SMOOTH_TREES = {"splitter": "random", "min_samples_leaf": "sqrt", "max_features": 0.3}
+
 PRESETS = {
     "default": Preset(
         "default",
         FeatureSettings("maps", block_mm=12.0),
         ("co-forest-ensemble",),
-        # Random cuts and large leaves give a smooth score, which the real but unmarked
-        # calcifications of "normal" images cannot bend.
-        {"co-forest-ensemble": {"splitter": "random", "min_samples_leaf": 20, "max_features": 0.3}},
+        {"co-forest-ensemble": _SMOOTH_TREES},
         inherited=_shipped_network,
     ),
     "paper": Preset(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn.utils.class_weight import compute_sample_weight
 
 from cad.detection.methods import Method
 from cad.training.labels import (
@@ -75,7 +76,8 @@ def paper_rows(
 def candidate_rows(measured_cases: Sequence[MeasuredCase], method: Method) -> Rows:
     """Take the best block of each annotation, and every block that is clear of them all.
 
-    Blocks lie only where the method suspects a lesion, so the negatives are all hard ones.
+    Blocks lie only where the method suspects a lesion, so the negatives are all hard ones. The
+    two classes weigh the same in all.
     """
     lead = method.feature_names.index(method.lead_feature)
     parts = []
@@ -87,4 +89,8 @@ def candidate_rows(measured_cases: Sequence[MeasuredCase], method: Method) -> Ro
             inside = np.flatnonzero(in_region(blocks, mark.region))
             kept[inside[np.argsort(-features[inside, lead], kind="stable")[:1]]] = True
         parts.append(Rows.of(features[kept], labels[kept], 1, case.patient))
-    return Rows.joined(parts)
+    rows = Rows.joined(parts)
+    known = rows.labels != UNLABELLED
+    if known.any():
+        rows.weights[known] = compute_sample_weight("balanced", rows.labels[known])
+    return rows

@@ -55,6 +55,10 @@ class Method(ABC):
     def blocks(self, measurement: Measurement) -> Blocks:
         """Return an image's blocks."""
 
+    def beliefs(self, features: NDArray[np.floating]) -> NDArray[np.float64] | None:
+        """Return its own probabilities of the two classes for each block, if it has any."""
+        return None
+
     def characterise(
         self, result: Result, image: Mammogram, blocks: Blocks, scores: NDArray[np.float64]
     ) -> Result:

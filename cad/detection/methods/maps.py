@@ -106,6 +106,11 @@ class Maps(Method):
         """Also what the cache holds of each calcification."""
         return super().cache_key | {"calcium": list(Calcifications.__dataclass_fields__)}
 
+    def beliefs(self, features: NDArray[np.floating]) -> NDArray[np.float64]:
+        """Return the network's own probabilities that each block is clear, and a cluster."""
+        logits = features[:, self.feature_names.index(self.lead_feature)].astype(np.float64)
+        return np.asarray(0.5 + 0.5 * np.tanh(logits[:, None] * [-0.5, 0.5]))
+
     def measure(self, image: Mammogram) -> MapMeasurement:
         """Run the network, and describe what it finds."""
         side_mm = self.settings.block_side_px(image.spacing_mm) * image.spacing_mm

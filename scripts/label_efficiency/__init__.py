@@ -1,0 +1,1 @@
+"""Whether unmarked images, and answers to suggestions, help on the CBIS-DDSM crops."""
