@@ -39,7 +39,7 @@ class Rows:
         """Make rows of one weight and one patient."""
         count = len(features)
         every = np.broadcast_to(labels, count).astype(np.int8)
-        return cls(features, every, np.full(count, weight), np.full(count, patient))
+        return cls(features, every, np.full(count, float(weight)), np.full(count, patient))
 
     @classmethod
     def joined(cls, parts: Sequence["Rows"]) -> "Rows":

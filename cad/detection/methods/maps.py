@@ -12,7 +12,7 @@ from cad.detection.methods.base import Arrays, Method
 from cad.detection.methods.lesions import make_cluster
 from cad.features.breast.search_area import clipping_warnings, find_search_area
 from cad.features.maps import description
-from cad.features.maps.candidates import find_calcium, find_candidates
+from cad.features.maps.candidates import LIKELY_CALCIUM, find_calcium, find_candidates
 from cad.features.maps.contrast import shrink
 from cad.features.maps.network import MapNetwork
 from cad.features.maps.plane import cut_plane, padded_contrast, searched_cells
@@ -26,7 +26,6 @@ from cad.features.settings import FeatureSettings
 from cad.findings import Calcification, Cluster, Result, in_reading_order
 from cad.mammogram import Mammogram
 
-_LISTED_LOGIT = 0.0  # a cluster lists the candidates that are likelier calcium than not
 _MARGIN_MM = 1.0  # keeps a box's line off the outermost calcifications
 
 
@@ -50,7 +49,7 @@ class Calcifications:
 
     def outlined(self, image: Mammogram) -> dict[int, list[Calcification]]:
         """Return those that are listed, measured in the image's own pixels, by their owners."""
-        listed = np.flatnonzero(self.logits > _LISTED_LOGIT)
+        listed = np.flatnonzero(self.logits > LIKELY_CALCIUM)
         owned: dict[int, list[Calcification]] = {}
         for each in segment(image, self.points[listed], self.areas_mm2[listed]):
             owner = int(self.owners[listed[each.seed]])
@@ -184,7 +183,7 @@ class LesionBlocks(Blocks):
 
     def _cluster(self, index: int, score: float) -> Cluster:
         calcium, point = self.calcifications, self.measured_points.points[index]
-        own = calcium.points[(calcium.owners == index) & (calcium.logits > _LISTED_LOGIT)]
+        own = calcium.points[(calcium.owners == index) & (calcium.logits > LIKELY_CALCIUM)]
         margin_px = _MARGIN_MM / self.frame.spacing_mm
         extent = np.vstack([own, point])
         corners = np.hstack([extent.min(axis=0) - margin_px, extent.max(axis=0) + margin_px + 1])

@@ -11,6 +11,7 @@ from cad.features.maps.network import NOTHING, Maps
 
 CELL_MM = CELL_PX * SPACING_MM
 NO_LESION = -1
+LIKELY_CALCIUM = 0.0  # the log odds above which a candidate counts as a calcification
 
 _LEAST_CALCIUM = -1.0  # the log odds above which a pixel may be calcium
 _SMOOTHING_CELLS = 0.6
@@ -20,8 +21,10 @@ _MOST_LESIONS = 60
 # A lesion is what stays above a level around its peak. The level is the lower of these two.
 _JOINING_LOGIT = -0.5
 _BELOW_PEAK = 1.0
-_OWN_MM = 8.0  # two detections nearer than this would point at the same place
-_GAP_CELLS = 2  # a peak this near to a stronger lesion's edge is part of it
+_OWN_MM = 10.0  # two detections nearer than this would point at the same place
+# A peak near to a stronger lesion's edge is part of it. Near is the greater of these two.
+_GAP_CELLS = 4
+_GAP_SHARE = 0.25  # of that lesion's width
 _FOCUS_MM = 2.0
 
 
@@ -84,21 +87,26 @@ def find_candidates(maps: Maps, calcium: Calcium) -> Candidates:
     """Return one candidate for each hill of the cluster map, however many peaks it has."""
     smooth = blur(np.maximum(maps.clusters, _FLOOR), _SMOOTHING_CELLS)
     smooth[maps.clusters <= NOTHING] = NOTHING
-    peaks, lesion_of = _hills(smooth)
+    column, row = (calcium.points // CELL_PX).astype(int).T
+    calcified = np.zeros(smooth.shape, np.uint8)
+    np.maximum.at(calcified, (row, column), calcium.logits > LIKELY_CALCIUM)
+    peaks, lesion_of = _hills(smooth, cv2.dilate(calcified, _square(1)) > 0)
     logits = smooth[peaks[:, 0], peaks[:, 1]]
     cells = np.bincount(lesion_of[lesion_of != NO_LESION], minlength=len(peaks))
 
     # The outermost calcifications of a lesion lie just beyond its cells.
     best_near = cv2.erode(np.where(lesion_of < 0, 255, lesion_of).astype(np.uint8), _square(1))
-    column, row = (calcium.points // CELL_PX).astype(int).T
     owners = np.where(best_near[row, column] == 255, NO_LESION, best_near[row, column].astype(int))
     centres = (peaks[:, ::-1] + 0.5) * CELL_PX - 0.5
     points = [_focus(centre, calcium, owners == i) for i, centre in enumerate(centres)]
     return Candidates(peaks, np.array(points), logits, cells * CELL_MM**2, owners)
 
 
-def _hills(smooth: Plane) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Return each hill's best cell, and a map of the hill to which each cell belongs."""
+def _hills(smooth: Plane, calcified: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Return each hill's best cell, and a map of the hill to which each cell belongs.
+
+    A hill runs on through ``calcified`` cells, since the map can dip within a dense carpet.
+    """
     is_peak = smooth >= np.maximum(cv2.dilate(smooth, _square(1)), min(_FAINTEST, smooth.max()))
     ranked = np.argwhere(is_peak)[np.argsort(-smooth[is_peak], kind="stable")]
     lesion_of = np.full(smooth.shape, NO_LESION, np.intp)
@@ -108,14 +116,15 @@ def _hills(smooth: Plane) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         if taken[row, column]:
             continue
         level = min(_JOINING_LOGIT, smooth[row, column] - _BELOW_PEAK)
-        above = ((smooth > level) & (lesion_of == NO_LESION)).astype(np.uint8)
+        above = (((smooth > level) | calcified) & (lesion_of == NO_LESION)).astype(np.uint8)
         cv2.floodFill(above, None, (column, row), (2,), flags=8)
         hill = above == 2
         lesion_of[hill] = len(peaks)
         peaks.append((row, column))
         if len(peaks) == _MOST_LESIONS:
             break
-        taken |= cv2.dilate(hill.view(np.uint8), _square(_GAP_CELLS)).astype(np.uint8)
+        gap = max(_GAP_CELLS, round(_GAP_SHARE * np.sqrt(hill.sum())))
+        taken |= cv2.dilate(hill.view(np.uint8), _square(gap)).astype(np.uint8)
         cv2.circle(taken, (column, row), round(_OWN_MM / CELL_MM), (1,), cv2.FILLED)
     return np.array(peaks), lesion_of
 
