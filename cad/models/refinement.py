@@ -101,7 +101,7 @@ class Refinement:
             kept = [self.labelled + self.tutor.lesson(self.random) for _ in recipes]
             trees = tuple(map(Recipe.grow, recipes, kept))
             may_vote[:] = True
-            n_tutored = sum(len(each) - len(self.labelled) for each in kept)
+            n_tutored = round(sum(each.weights[len(self.labelled) :].sum() for each in kept))
             yield Stage(trees, record := Iteration(1, n_tutored, ()))
         first_weight = min(FIRST_WEIGHT_SHARE * len(self.unlabelled), FIRST_WEIGHT_LIMIT)
         last = [Refit(i, FIRST_ERROR, first_weight, 0, ()) for i in range(n_trees)]

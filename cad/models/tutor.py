@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from cad.models.inputs import Examples, Floats
 
 # A lesson of fixed size bounds the trees, and lets many labelled rows overrule it.
-ROWS_PER_CLASS = 200
+ROWS_PER_CLASS = 150
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,14 +20,15 @@ class Tutor:
     beliefs: Floats
 
     def lesson(self, random: np.random.RandomState) -> Examples:
-        """Draw as many rows for each class, each by the belief that it is of that class.
+        """Draw as many rows for each class, by the belief in it, so that a rare one is seen.
 
-        So a rare class is taught from its likeliest rows, and a doubtful row on both sides.
+        Each row then stands once in every class, weighted by that belief. With one hard label, the
+        trees could not rank the likeliest rows, and those are where a threshold lies.
         """
         classes = np.flatnonzero(self.beliefs.any(axis=0))
         drawn = [
             random.choice(len(self.rows), ROWS_PER_CLASS, p=belief / belief.sum())
             for belief in self.beliefs.T[classes]
         ]
-        labels = np.repeat(classes, ROWS_PER_CLASS)
-        return Examples(self.rows[np.concatenate(drawn)], labels, np.ones(len(labels)))
+        rows, labels = (each.ravel() for each in np.meshgrid(np.concatenate(drawn), classes))
+        return Examples(self.rows[rows], labels, self.beliefs[rows, labels])

@@ -11,13 +11,11 @@ Y = np.append([0, 0, 1, 1], np.full(101, -1))
 BELIEFS = np.hstack([X < 8, X >= 8]).astype(float)
 
 
-def test_a_lesson_draws_each_class_by_the_belief_in_it():
-    tutor = Tutor(np.arange(3)[:, None], np.array([[1, 0], [0.75, 0.25], [0.25, 0.75]]))
-    lessons = [tutor.lesson(np.random.RandomState(seed)) for seed in range(20)]
-    counts = np.zeros((2, 3))
-    for lesson in lessons:
-        np.add.at(counts, (lesson.labels, lesson.rows[:, 0]), 1 / (20 * 200))
-    assert counts == pytest.approx(np.array([[0.5, 0.375, 0.125], [0, 0.25, 0.75]]), abs=0.03)
+def test_half_of_a_lesson_is_the_one_likely_row_in_a_thousand_and_it_keeps_its_doubt():
+    beliefs = np.array([[0.25, 0.75]] + [[1, 0]] * 999)
+    lesson = Tutor(np.arange(1000)[:, None], beliefs).lesson(np.random.RandomState(0))
+    assert lesson.weights.sum() == 300
+    assert lesson[lesson.rows[:, 0] == 0].class_weights(2) == pytest.approx([37.5, 112.5], abs=1)
 
 
 @pytest.mark.parametrize("refine", ["never", "validated", "always"])
@@ -26,7 +24,7 @@ def test_beliefs_move_the_boundary_in_iteration_1_and_it_stays(refine):
     start, *later = model.staged_predict([[7], [8.5]])
     assert start.tolist() == [1, 1]
     assert [each.tolist() for each in later] == [[0, 1]] * model.n_iter_
-    assert model.history_[1].n_pseudo_labels == 3 * 6 * 400
+    assert model.history_[1].n_pseudo_labels == 3 * 6 * 300
 
 
 def test_beliefs_about_labelled_rows_count_for_nothing():

@@ -54,3 +54,10 @@ def test_the_default_takes_negatives_from_normal_images_and_never_from_unmarked_
 def test_each_annotation_gives_the_default_one_positive_block(cohort):
     rows = candidate_rows(measured_cases_of(cohort, "default"), QUICK["default"].method())
     assert sorted(rows.patients[rows.labels == POSITIVE]) == list("ABCD")
+
+
+def test_the_two_classes_of_candidates_weigh_the_same(cohort):
+    rows = candidate_rows(measured_cases_of(cohort, "default"), QUICK["default"].method())
+    labelled = np.sum(rows.labels != UNLABELLED)
+    for label in (NEGATIVE, POSITIVE):
+        assert rows.weights[rows.labels == label].sum() == pytest.approx(labelled / 2)

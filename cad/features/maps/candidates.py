@@ -102,7 +102,9 @@ def find_candidates(maps: Maps, calcium: Calcium) -> Candidates:
     return Candidates(peaks, np.array(points), logits, cells * CELL_MM**2, owners)
 
 
-def _hills(smooth: Plane, calcified: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def _hills(
+    smooth: Plane, calcified: NDArray[np.bool_]
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Return each hill's best cell, and a map of the hill to which each cell belongs.
 
     A hill runs on through ``calcified`` cells, since the map can dip within a dense carpet.
