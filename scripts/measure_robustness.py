@@ -9,6 +9,7 @@ image on the unaltered normal images.
 import argparse
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -22,7 +23,6 @@ from cad.marks import Case
 from cad.training.calibration import threshold_for
 
 CROP_MM, BLUR_MM = 40.0, 0.12
-SIGMOID_WIDTH = 0.5  # of the breast's range of greys
 
 # Pixels to search, with the (x, y) at which they begin in the image, and the annotations to find.
 View = tuple[NDArray[np.integer], tuple[int, int], slice]
@@ -49,9 +49,10 @@ def blurred(image: Mammogram, case: Case) -> Iterator[View]:
     yield cv2.GaussianBlur(image.pixels, (0, 0), BLUR_MM / image.spacing_mm), (0, 0), _ALL
 
 
-def through_a_sigmoid(image: Mammogram, case: Case) -> Iterator[View]:
+def through_a_sigmoid(image: Mammogram, case: Case, width: float) -> Iterator[View]:
+    """Apply DICOM's sigmoid window, whose width is a share of the breast's range of greys."""
     low, middle, high = np.percentile(image.pixels[image.pixels > 0], [1, 50, 99])
-    greys = 255 / (1 + np.exp(-4 * (image.pixels - middle) / (SIGMOID_WIDTH * (high - low))))
+    greys = 255 / (1 + np.exp(-4 * (image.pixels - middle) / (width * (high - low))))
     yield np.rint(greys).astype(np.uint8), (0, 0), _ALL
 
 
@@ -60,7 +61,8 @@ ALTERATIONS: dict[str, Alteration] = {
     f"As {CROP_MM:g} mm crops": cropped,
     "Beside a second breast": beside_its_mirror_image,
     f"Blurred by {BLUR_MM} mm": blurred,
-    "Through a steep 8-bit sigmoid": through_a_sigmoid,
+    "A steep 8-bit sigmoid (0.8)": partial(through_a_sigmoid, width=0.8),
+    "A steeper one (0.5)": partial(through_a_sigmoid, width=0.5),
 }
 
 

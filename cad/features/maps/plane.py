@@ -13,6 +13,7 @@ from cad.features.maps.contrast import (
     local_contrast,
     resample,
 )
+from cad.features.maps.shoulder import without_shoulder
 from cad.mammogram import Mammogram
 
 
@@ -22,6 +23,7 @@ def cut_plane(image: Mammogram, area: Breast) -> Tissue:
     pixels = np.ascontiguousarray(area.pose.apply(image.pixels)[y0:y1, x0:x1])
     plane = np.subtract(pixels, pixels.min(), dtype=np.float32)
     plane /= np.float32(grey_step(pixels))
+    plane = without_shoulder(plane, image.spacing_mm)
     width, height = (round(n * image.spacing_mm / SPACING_MM) for n in (x1 - x0, y1 - y0))
     step = (x1 - x0) / width, (y1 - y0) / height
     return Tissue(resample(plane, (width, height)), SPACING_MM, area, (x0, y0), step)
