@@ -1,4 +1,4 @@
-"""Nothing of a test patient reaches her fold's model: not her pixels, marks or simulated copies."""
+"""Nothing of a test patient reaches her fold's model: not her pixels, nor her annotations."""
 
 from dataclasses import replace
 

@@ -51,3 +51,9 @@ def test_a_lesion_owns_the_calcifications_in_it_and_points_at_them():
 def test_calcium_outside_the_search_area_is_not_listed():
     _, grains = found(grains=[(100, 100), (100, 800)], searched=np.s_[:30])
     assert grains.points.tolist() == [[101.5, 101.5]]
+
+
+def test_a_trail_of_calcifications_joins_two_hills_into_one_lesion():
+    hills = [(np.s_[9:12, 9:12], 4), (np.s_[9:12, 29:32], 3)]
+    trail = [(x, 168) for x in range(176, 490, 40)]
+    assert [len(found(hills, grains)[0].peaks) for grains in ((), trail)] == [2, 1]
