@@ -11,23 +11,17 @@ from functools import partial
 
 import numpy as np
 
-from cad.evaluation.images.contrast import contrast_outcomes
 from cad.evaluation.images.froc import Cohort
 from cad.evaluation.images.outcomes import ImageOutcome
 from cad.evaluation.images.roc import Ranking
-from cad.evaluation.intervals import estimate
+from cad.evaluation.intervals import estimate_and_test, unseen_difference
 
 PATIENTS = (4, 10, 30, 100)
-EVERYONE = 50_000  # so many that their results stand for the truth
+EVERYONE = 20_000  # so many that their results stand for the truth
 THRESHOLD = 1.0
 HANDICAPS = (0.0, 0.8)  # on the clusters' scores: the detectors find about 87% and 67% of them
-RESAMPLES = 400  # fewer than a real contrast takes, to save time
-MEASURES = (
-    "sensitivity at the threshold",
-    "mean sensitivity",
-    "false marks at the threshold",
-    "image AUC",
-)
+RESAMPLES = 250  # fewer than an evaluation takes, to save time
+MEASURES = ("sensitivity", "mean sensitivity", "false positives per image", "image AUC")
 
 
 def simulate(patients, random):
@@ -55,26 +49,35 @@ def measures(outcomes):
     )
 
 
+def limits_of(measure, unseen, patients):
+    [(found, _)] = estimate_and_test(measure, 2 * patients, unseen, count=RESAMPLES)
+    return found["low"], found["high"]
+
+
 def ours(sides, patients):
-    """Return the first detector's limits, as `cad evaluate` gives them."""
-    found = (estimate(measure, 2 * patients, unseen)[0] for measure, unseen in measures(sides[0]))
-    return [(each["low"], each["high"]) for each in found]
+    """Return the first detector's limits, as `cad evaluate` makes them."""
+    return [limits_of(measure, unseen, patients) for measure, unseen in measures(sides[0])]
 
 
 def percentile_bootstrap(sides, patients, random):
     """Resample the women with clusters and the normal ones apart, as is usual."""
-    counts = random.multinomial(patients, np.full(patients, 1 / patients), (1000, 2))
+    counts = random.multinomial(patients, np.full(patients, 1 / patients), (RESAMPLES, 2))
     return [
         np.percentile([measure(each.ravel()) for each in counts], [2.5, 97.5])
         for measure, _ in measures(sides[0])
     ]
 
 
-def paired(sides, _):
-    """Return the limits of the second detector minus the first, as `cad contrast` gives them."""
-    rows = contrast_outcomes(sides[:1], sides[1:], resamples=RESAMPLES).measures
-    limits = {row.measure: (row.low, row.high) for row in rows}
-    return [limits[name] for name in MEASURES]
+def paired(sides, patients):
+    """Return the limits of the second detector minus the first, as `cad contrast` makes them."""
+
+    def limits(first, second):
+        def gain(weights):
+            return second[0](weights) - first[0](weights)
+
+        return limits_of(gain, unseen_difference(gain, 2 * patients, first[1]), patients)
+
+    return list(map(limits, *map(measures, sides)))
 
 
 def main(studies):
@@ -101,4 +104,4 @@ def main(studies):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 300)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 200)

@@ -73,13 +73,11 @@ class Contrast:
         return [{**each._asdict(), "p": each.p} for each in self.measures]
 
 
-def contrast_outcomes(
-    a: Repeats, b: Repeats, seed: int = 0, resamples: int = _RESAMPLES
-) -> Contrast:
+def contrast_outcomes(a: Repeats, b: Repeats, seed: int = 0) -> Contrast:
     """Compare two evaluations, each averaged over its own repeats."""
     shared, warnings = _shared_images(a, b)
     sides = [[_only(repeat, shared) for repeat in side] for side in (a, b)]
-    pairing = _Pairing(seed, resamples, identical=sides[0] == sides[1])
+    pairing = _Pairing(seed, identical=sides[0] == sides[1])
     cohorts = [[Cohort(repeat) for repeat in side] for side in sides]
     first = cohorts[0][0]
     compare = partial(pairing.differences, cohorts, len(first.patients))
@@ -114,7 +112,6 @@ def contrast_outcomes(
 @dataclass(frozen=True)
 class _Pairing:
     seed: int
-    resamples: int
     identical: bool  # in every score, so that they are one detector and no patient could part them
 
     def differences(
@@ -139,7 +136,7 @@ class _Pairing:
             unseen = Unseen(unseen.peers, 0, 0)
         else:
             unseen = unseen_difference(gain_of, patients, unseen)
-        gains = estimate_and_test(gain_of, patients, unseen, self.seed, self.resamples)
+        gains = estimate_and_test(gain_of, patients, unseen, self.seed, _RESAMPLES)
         a, b = np.round(on_both(np.ones(patients)), DIGITS).tolist()
         for rate, in_a, in_b, tested in zip(rates, a, b, gains, strict=True):
             if tested:

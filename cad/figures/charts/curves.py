@@ -20,10 +20,10 @@ SENSITIVITY_RANGE = (-0.015, 1.015)  # a curve at either end stays clear of the 
 SENSITIVITY = "Sensitivity (share of clusters found)"
 LEAST_SPAN = 0.1  # of the highest rate in a panel
 DODGE = 0.05  # of an iteration, between learners, so that their error bars do not coincide
-RATE_TITLES = {
-    "fnr": "False negative rate\nFN / (FN + TP)",
-    "fpr": "False positive rate\nFP / (FP + TN)",
-    "fdr": "False discovery rate, FP / (FP + TP):\nthe paper's “false positive rate”",
+PANELS = {  # each rate's title, and the label of its axis
+    "fnr": ("(a) False negative rate", "FN / (FN + TP)"),
+    "fpr": ("(b) False positive rate", "FP / (FP + TN)"),
+    "fdr": ("(c) False discovery rate: the\npaper's “false positive rate”", "FP / (FP + TP)"),
 }
 # Colour, marker and line: each learner can be followed in a black-and-white print.
 LOOKS = (
@@ -153,8 +153,8 @@ def iterations_figure(rows: Sequence[Rates], titles: Mapping[str, str]) -> Figur
     learners, lines = list(dict.fromkeys(row.learner for row in rows)), {}
     with journal_style():
         figure = new_figure(PAGE_MM, 76)
-        for letter, (rate, title) in zip("abc", RATE_TITLES.items(), strict=True):
-            axes = figure.add_subplot(1, 3, len(figure.axes) + 1, xlabel="Iteration")
+        for rate, (title, formula) in PANELS.items():
+            axes = figure.add_subplot(1, 3, len(figure.axes) + 1)
             for number, learner in enumerate(learners):
                 own = sorted(
                     (row.iteration, getattr(row, rate), getattr(row, f"{rate}_sd"))
@@ -164,7 +164,7 @@ def iterations_figure(rows: Sequence[Rates], titles: Mapping[str, str]) -> Figur
                 aside = (number - (len(learners) - 1) / 2) * DODGE
                 line = _draw_learner(axes, own, last, number, aside)
                 lines[titles.get(learner, learner)] = line
-            axes.set_title(f"({letter}) {title}")
+            axes.set(title=title, xlabel="Iteration", ylabel=formula)
             axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
             _limit_rates(axes)
             axes.grid(axis="y")

@@ -45,6 +45,8 @@ def test_each_rate_has_a_panel_and_a_supervised_learner_is_a_level_line():
     assert np.allclose([bar[:, 1] for bar in bars], [[0.35, 0.45], [0.05, 0.15]])
     assert ["paper's" in axes.get_title() for axes in figure.axes] == [False, False, True]
     assert [text.get_text() for text in figure.legends[0].get_texts()] == ["Co-Forest", "b"]
+    figure.draw_without_rendering()
+    assert figure.axes[2].title.get_window_extent().x1 <= figure.bbox.x1
 
 
 def test_the_roc_shows_each_curve_with_its_operating_point():
