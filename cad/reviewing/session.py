@@ -4,9 +4,13 @@ import hashlib
 import os
 import re
 import threading
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
+from cad.errors import CadError
+from cad.exams.tables import MAX_EXAM_IMAGES
 from cad.io.images import read_header
 from cad.io.images.header import Header
 from cad.reports.commands import command_line, train_command
@@ -38,7 +42,9 @@ class Session:
         self._marks = marks
         self._blind = blind
         self._files = [os.path.realpath(each.case.path) for each in images]
-        self._images_of = Counter(each.case.patient for each in images)
+        self._files_of: dict[str, list[Path]] = defaultdict(list)
+        for each in images:
+            self._files_of[each.case.patient].append(each.case.path)
         self._lock = threading.Lock()
 
     def listing(self) -> Json:
@@ -119,7 +125,7 @@ class Session:
                 column: "" if name in in_header or _PSEUDONYM.fullmatch(name) else name
                 for column, name in (("patient", case.patient), ("exam", case.exam))
             }
-            if not header.patient and self._images_of[case.patient] > 1:
+            if not _headers_join(self._files_of[case.patient], header):
                 names["patient"] = case.patient
         return {
             "image": self._marks.cell_for(case.path),
@@ -128,6 +134,15 @@ class Session:
             "view": case.view,
             "spacing_mm": str(case.spacing_mm or ""),
         }
+
+
+def _headers_join(files: Sequence[Path], header: Header) -> bool:
+    """Tell whether one woman's images, of which ``header`` is one's, all state the same patient."""
+    stated = {header.patient}
+    for file in files[:MAX_EXAM_IMAGES]:
+        with suppress(CadError):
+            stated.add(read_header(file).patient)
+    return len(files) == 1 or (len(stated) == 1 and bool(header.patient))
 
 
 def next_commands(marks: MarksFile) -> list[str]:

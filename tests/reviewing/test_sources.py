@@ -1,5 +1,6 @@
 import shutil
 
+import pydicom
 import pytest
 
 import cad
@@ -20,6 +21,19 @@ def test_a_runs_own_tables_give_the_patients_and_the_spacing(study, serve, tmp_p
         ("patient-001", 0.2),
         ("P2", 0.2),
     ]
+
+
+def test_a_view_without_a_patient_id_stays_with_its_study(sample_data, serve, tmp_path):
+    scans = tmp_path / "scans"
+    scans.mkdir()
+    dicom = pydicom.dcmread(sample_data / "synthetic_08.dcm")
+    dicom.save_as(scans / "a.dcm")
+    dicom.PatientID = dicom.PatientName = ""
+    dicom.save_as(scans / "b.dcm")
+    review = serve(cad.detect(scans, out=tmp_path / "run", overlay=False, jobs=1).out)
+    for stem in "ab":
+        Client(review.url).answer(stem, NORMAL)
+    assert [each.patient for each in read_dataset(review.marks_file).cases] == ["patient-001"] * 2
 
 
 def test_results_without_tables_open_and_advise_naming_the_data_set(study, serve):
