@@ -14,8 +14,9 @@ from typing import NamedTuple
 
 import cad
 from cad.detection.matching import match
+from cad.evaluation.images.contrast import contrast_outcomes
 from cad.evaluation.images.froc import Cohort
-from cad.evaluation.images.outcomes import judge
+from cad.evaluation.images.outcomes import ImageOutcome, judge
 from cad.exams import find_partners
 from cad.exams.pairing import has_both_views
 from cad.findings import Result
@@ -23,7 +24,7 @@ from cad.io.datasets.discovery import discover
 from cad.marks import Case
 
 LAX_RATE = 2.0  # false positives per image: the operating point leaves too few to count
-PARTNER_WEIGHTS = (0.0, 0.25, 0.5, 1.0)
+PARTNER_WEIGHTS = (0.25, 0.5, 1.0)
 
 
 class View(NamedTuple):
@@ -74,9 +75,9 @@ def rescored(breast: Breast, weight: float) -> Iterator[tuple[Case, Result]]:
         yield case, replace(result, clusters=tuple(clusters))
 
 
-def cohort(breasts: Sequence[Breast], weight: float) -> Cohort:
+def outcomes(breasts: Sequence[Breast], weight: float) -> list[ImageOutcome]:
     """Judge the ``breasts`` with a partner's score given that ``weight``."""
-    return Cohort([judge(*each) for breast in breasts for each in rescored(breast, weight)])
+    return [judge(*each) for breast in breasts for each in rescored(breast, weight)]
 
 
 def main(dataset: Path, out: Path) -> None:
@@ -86,7 +87,8 @@ def main(dataset: Path, out: Path) -> None:
     annotated = sum(len(view.case.clusters) for breast in breasts for view in breast)
     print(f"{len(breasts)} of {len(found)} breasts have both views, with {annotated} annotations.")
 
-    lax = float(cohort(breasts, 0).thresholds([LAX_RATE])[0])
+    plain = outcomes(breasts, 0)
+    lax = float(Cohort(plain).thresholds([LAX_RATE])[0])
     for threshold in (cad.Detector.load().threshold, lax):
         counts = Counter(pair for breast in breasts for pair in detections(breast, threshold))
         print(f"At threshold {threshold:.3g}:")
@@ -95,9 +97,11 @@ def main(dataset: Path, out: Path) -> None:
             paired, alike = total - counts[kind, None], counts[kind, kind]
             print(f"  {paired} of {total} {kind} detections pair, {alike} with their own kind.")
     for weight in PARTNER_WEIGHTS:
-        judged = cohort(breasts, weight)
-        mean = judged.mean_sensitivity(judged.everyone)[0]
-        print(f"Mean sensitivity with a partner's weight of {weight:g}: {mean:.3f}")
+        mean = contrast_outcomes([plain], [outcomes(breasts, weight)], resamples=1000).measures[0]
+        print(
+            f"With a partner's weight of {weight:g}, mean sensitivity goes from {mean.a:.3f} to "
+            f"{mean.b:.3f}: {mean.difference:+.3f} ({mean.low:+.3f} to {mean.high:+.3f})."
+        )
 
 
 if __name__ == "__main__":
