@@ -1,5 +1,6 @@
 """Works the viewer as a reader does, and reads what the screen shows."""
 
+import re
 from base64 import b64decode
 
 import cv2
@@ -41,6 +42,10 @@ class Driver:
     def measures(self):
         lines = self.text("#measures").splitlines()
         return dict(zip(lines[::2], lines[1::2], strict=True))
+
+    def window(self):
+        width, level = re.findall(r"window (\d+), level (\d+)", self.text("#notes"))[0]
+        return int(width), int(level)
 
     def hung(self):
         return self.page.locator(".caption b").all_inner_texts()

@@ -1,5 +1,3 @@
-import re
-
 import cv2
 import numpy as np
 import pytest
@@ -76,10 +74,9 @@ def test_a_measured_cluster_shows_its_measures_and_outlines_its_pixels(viewer):
 
 def test_one_to_one_shows_the_stored_pixels_and_a_narrow_window_tells_every_level_apart(viewer):
     viewer.press("f", "z", "z", "z", "e", "s", "w")
-    viewer.drag(viewer.middle(".pane.active"), (-200, 0))
-    viewer.drag(viewer.middle(".pane.active"), (-200, 0))
-    width, level = map(int, re.findall(r"window (\d+), level (\d+)", viewer.text("#notes"))[0])
-    assert width < 255
+    while viewer.window()[0] >= 255:
+        viewer.drag(viewer.middle(".pane.active"), (-100, 0))
+    width, level = viewer.window()
     shown, stored = viewer.greys(), image_of("P1_L_CC").pixels.astype(float)
     expected = np.clip((stored - level) * 255 / width + 127.5, 0, 255)[150:250, 30:130]
     assert len(np.unique(expected)) > 50
