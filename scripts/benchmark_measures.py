@@ -2,7 +2,7 @@
 
     python scripts/benchmark_measures.py DATA [PART...] [--model FILE]
 
-DATA holds the folders cbis, inbreast, mias and scanners. The parts are spheres, singles, minimum,
+DATA holds the folders cbis, inbreast and scanners. The parts are spheres, singles, minimum,
 descriptors and time. The descriptors need a model from `make_default_model.py --fit-only`.
 """
 
@@ -79,7 +79,7 @@ class Benchmark:
         cases = {case.name: case for case in self._cases("inbreast")}
         with (self._data / "inbreast/single-calcifications.csv").open() as file:
             listed = list(csv.DictReader(file))
-        pairs = []
+        pairs, found = [], Counter[str]()
         for row in listed:
             result = self._result(cases[row["image"]])
             ours = [each for _, each in result.calcifications()]
@@ -87,8 +87,11 @@ class Benchmark:
             gaps_mm = cdist([(float(row["x"]), float(row["y"]))], places)[0] * result.spacing_mm
             if gaps_mm.min(initial=np.inf) <= NEAR_MM:
                 pairs.append((float(row["size_mm"]), ours[gaps_mm.argmin()].diameter_mm))
+                found[cases[row["image"]].patient] += 1
         theirs, sizes = np.transpose(pairs)
         print(f"{len(pairs)} of {len(listed)} have a calcification within {NEAR_MM} mm")
+        [(patient, most)] = Counter(cases[row["image"]].patient for row in listed).most_common(1)
+        print(f"In the woman who has the most: {found[patient]} of {most}")
         print(f"Sizes: theirs {quartiles(theirs)}, ours less theirs {quartiles(sizes - theirs)}")
         print(f"Spearman's correlation {spearmanr(theirs, sizes).statistic:.2f}")
         normal = (self._result(case) for case in cases.values() if case.is_normal)
@@ -96,10 +99,9 @@ class Benchmark:
 
     def minimum(self) -> None:
         """Clusters found at equal rates of false positives, for each --min-calcifications."""
-        for name in ("inbreast", "mias"):
-            cases = [case for case in self._cases(name) if case.is_normal or case.clusters]
-            for least in (0, 1, 2, 3, 5):
-                print(f"{name}, {least} or more: {self._operating_points(cases, least)}")
+        cases = [case for case in self._cases("inbreast") if case.is_normal or case.clusters]
+        for least in (0, 1, 2, 3, 5):
+            print(f"{least} or more: {self._operating_points(cases, least)}")
 
     def descriptors(self) -> None:
         """Agreement with CBIS-DDSM on the `check` women, by each crop's best cluster."""
@@ -112,21 +114,23 @@ class Benchmark:
         patients = np.array([case.patient for case in cases])
         column = {key: np.array([case.extra.get(key) for case in cases]) for key in cases[0].extra}
         malignant, fine = column["pathology"] == "malignant", column["kind"] == "fine"
-        suspicion, assessment = (
-            np.array([each.suspicion or 0 for each in best]),
-            column["assessment"],
-        )
-        for title, among in (("fine", fine), ("all", np.ones_like(fine))):
-            for films, kept in (
-                ("", among),
-                (" without DBA", among & (column["scanner"] != "dba")),
-            ):
-                for name, scores in (("suspicion", suspicion), ("BI-RADS", assessment.astype(int))):
-                    area = interval(roc_auc_score, patients[kept], malignant[kept], scores[kept])
-                    print(f"AUC of {name}, {kept.sum()} {title}{films}: {area}")
+        suspicion = np.array([each.suspicion or 0 for each in best])
+        assessment, other_films = column["assessment"].astype(int), column["scanner"] != "dba"
+        for title, scores, kept in (
+            ("suspicion, fine", suspicion, fine),
+            ("suspicion, fine without DBA", suspicion, fine & other_films),
+            ("suspicion, all", suspicion, np.ones_like(fine)),
+            ("suspicion, all without DBA", suspicion, other_films),
+            ("BI-RADS, fine and not incomplete", assessment, fine & (assessment > 0)),
+        ):
+            area = interval(roc_auc_score, patients[kept], malignant[kept], scores[kept])
+            print(f"AUC of {title} ({kept.sum()} crops): {area}")
         for name, terms in TERMS.items():
             truth = np.array([terms.of(case) or "" for case in cases])
             ours = np.array([getattr(each, name) or "" for each in best])
+            if not any(ours):
+                print(f"The model gives no {name}.")
+                continue
             for title, kept in (("all", truth != ""), ("fine", (truth != "") & fine)):
                 print(f"{name}, {kept.sum()} {title}:")
                 agreement(patients[kept], truth[kept], ours[kept])
