@@ -101,9 +101,9 @@ def contrast_outcomes(a: Repeats, b: Repeats, seed: int = 0) -> Contrast:
             )
 
     patients = len({each.patient for each in shared.values() if each.has_cluster})
-    if 0 < patients < _FEW_PATIENTS:
+    if 0 < patients <= _FEW_PATIENTS:
         warnings.append(
-            f"The clusters are only {patients} patients', so even a large difference may not show."
+            f"The clusters are only {patients} patients', so the intervals and P values are rough."
         )
     counts = sum(map(_is_labelled, shared.values())), len(first.lesion_patient), patients
     return Contrast(tuple(measures), tuple(curve), *counts, first.false_marks_on, tuple(warnings))
