@@ -4,6 +4,8 @@ import shutil
 from collections import defaultdict
 from dataclasses import replace
 from functools import partial
+from operator import attrgetter
+from pathlib import Path
 
 import pytest
 
@@ -163,7 +165,9 @@ def test_an_annotation_outside_the_breast_is_a_miss(tmp_path):
     x = 0 if pixels[:8, :8].mean() < pixels[:8, -8:].mean() else pixels.shape[1] - 8
     with (data / "marks.csv").open("a") as marks:
         marks.write(f"c.png,C,0.2,cluster,{x},0,{x + 8},8\n")
-    done = cad.evaluate(data, out=tmp_path / "out", model="default", threshold=0, jobs=1)
+    # The default model searches all of so small a picture, so nothing lies outside for it.
+    model = Path(__file__).parents[1] / "detection" / "fixtures" / "shipped-1.cadmodel"
+    done = cad.evaluate(data, out=tmp_path / "out", model=model, threshold=0, jobs=1)
     assert "outside the breast" in done.metrics["warnings"][0]
     assert done.metrics["detection"]["at_threshold"]["sensitivity"]["value"] == 0.5
 
@@ -197,7 +201,9 @@ def test_a_model_scores_what_detect_finds_and_subgroups_follow_extra_columns(sam
         "detection"
     ]
     alone = cad.Detector.load().detect(sample_data / "synthetic_02.dcm", threshold=0)
-    assert read_result(tmp_path / "detections/synthetic_02.json").result.clusters == alone.clusters
+    saved = read_result(tmp_path / "detections/synthetic_02.json").result
+    found = attrgetter("x", "y", "box", "score", "size_mm")  # an evaluation outlines nothing
+    assert list(map(found, saved.clusters)) == list(map(found, alone.clusters))
     groups = {
         g["value"]: (g["clusters"], g["patients"], g["found"]) for g in detection["subgroups"]
     }
