@@ -96,7 +96,7 @@ def test_the_whole_loop_from_suggestions_to_a_model(dataset, open_page, tmp_path
 
     again = cad.suggest([dataset, answers], out="again", model="mine.cadmodel", jobs=1)
     assert again.answers.name != first_round
-    page = open_page(again.page)
+    page = open_page(again.page.absolute())
     press(page, "c", "d")
     datasets = map(str, [dataset, answers, again.answers])
     assert shlex.split(page.inner_text("#command"))[:5] == ["cad", "train", *datasets]
