@@ -6,14 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cad.evaluation.images.froc import Cohort
-from cad.evaluation.images.outcomes import ImageOutcome
 from cad.training.measured_cases import MeasuredCase
+from scripts.measure_on_crops import PER_100_CM2, crop_cohort, crop_share
 
 Floats = NDArray[np.float64]
 Scoring = Callable[[NDArray[np.floating]], Floats]
 
-PER_100_CM2 = (0.5, 1.0, 2.0, 4.0)
 PREVALENCES = {"own": 1.0, "rare": 0.01}  # the most unmarked women with a lesion, for each without
 _RESAMPLES = 1000
 
@@ -46,8 +44,7 @@ class Check:
         self._cases = [crop.case for crop in crops]
         tables = [crop.measurement.measured_points.features for crop in crops]
         self._features, self._ends = np.vstack(tables), np.cumsum([len(each) for each in tables])
-        area_cm2 = np.mean([float(c.extra["area_cm2"]) for c in self._cases if c.is_normal])
-        self._per_crop = np.multiply(PER_100_CM2, area_cm2 / 100)
+        self._per_crop = np.multiply(PER_100_CM2, crop_share(self._cases))
         women = len({case.patient for case in self._cases})
         self._weights = np.random.default_rng(0).exponential(size=(1 + _RESAMPLES, women))
         self._weights[0] = 1
@@ -55,13 +52,7 @@ class Check:
     def sensitivity(self, scoring: Scoring) -> Floats:
         """Return the mean sensitivity, and then that in each resample of the women."""
         scores = np.split(scoring(self._features), self._ends[:-1])
-        outcomes = [
-            ImageOutcome(case.name, case.patient, True, (), tuple(own), 0)
-            if case.is_normal
-            else ImageOutcome(case.name, case.patient, True, (own.max(),), (), 0)
-            for case, own in zip(self._cases, scores, strict=True)
-        ]
-        cohort = Cohort(outcomes)
+        cohort = crop_cohort(self._cases, scores, 0)
         return np.array([cohort.sensitivity(each, self._per_crop).mean() for each in self._weights])
 
 
