@@ -94,11 +94,9 @@ def run_calibration(
 
     model = calibrated(start, [found for _, found in scored], rate, kind)
     replace(model, name=out.stem).save(out)
-    cohort = Cohort([_as_normal(case, found, model.threshold) for case, found in scored])
-    [reached] = estimate(cohort.false_marks, len(cohort.patients), cohort.unseen_false_marks)
-    assert reached is not None
+    reached = false_positive_rate(scored, model.threshold)
     warnings = [*dataset.warnings, *_doubts(scored, start, rate, reached)]
-    counts = len(scored), len(cohort.patients)
+    counts = len(scored), len({case.patient for case, _ in scored})
     return Calibrated(Detector.load(out), reached, kind != "normal", *counts, failures, warnings)
 
 
@@ -114,8 +112,14 @@ def _without_clusters(paths: Sequence[Path], cases: Sequence[Case]) -> tuple[str
     )
 
 
-def _as_normal(case: Case, found: Detections, threshold: float) -> ImageOutcome:
-    return ImageOutcome(case.name, case.patient, True, (), found.scores, threshold)
+def false_positive_rate(scored: Sequence[tuple[Case, Detections]], threshold: float) -> Estimate:
+    """Return the detections per image at a threshold, with their interval over patients."""
+    cohort = Cohort(
+        [ImageOutcome(c.name, c.patient, True, (), found.scores, threshold) for c, found in scored]
+    )
+    [rate] = estimate(cohort.false_marks, len(cohort.patients), cohort.unseen_false_marks)
+    assert rate is not None
+    return rate
 
 
 def _doubts(
