@@ -75,7 +75,7 @@ def describe_cohort(members: Sequence[Member]) -> dict[str, Any]:
 
 def _describe_exams(exams: Sequence[Sequence[Member]]) -> dict[str, Any]:
     members = [member for exam in exams for member in exam]
-    ages = [age for exam in exams if (age := next(filter(None, map(_age, exam)), None))]
+    ages = [years for exam in exams if (years := next(filter(None, map(_age, exam)), None))]
     age = None
     if len(ages) >= _FEWEST_AGES:
         low, median, high = np.percentile(ages, [25, 50, 75]).round(1).tolist()

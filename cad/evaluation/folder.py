@@ -222,7 +222,8 @@ def pooled_rates(tp: float, fn: float, fp: float, tn: float) -> dict[str, float 
 @contextmanager
 def understanding(path: Path, *also: type[Exception]) -> Iterator[None]:
     """Turn a missing file, field or column, or one of the errors ``also``, into one line."""
-    faults = (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError)
+    usual = (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError)
+    faults: tuple[type[Exception], ...] = (*usual, *also)
     try:
         yield
     except OSError as error:
@@ -230,7 +231,7 @@ def understanding(path: Path, *also: type[Exception]) -> Iterator[None]:
             f"{error.filename or path}: cannot be read ({error.strerror}). "
             "Name the --out of `cad evaluate`."
         ) from error
-    except (*faults, *also) as error:
+    except faults as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise ResultsError(
             f"{path}: is damaged ({cause}). Run `cad evaluate` to make it again."

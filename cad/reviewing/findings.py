@@ -24,7 +24,8 @@ def describe_images(worklist: Worklist, images: Sequence[int]) -> list[Json]:
         worklist: Of the review.
         images: The exam's, as indices into the work list's images.
     """
-    described, results = {}, {}
+    described: dict[int, dict[str, Any]] = {}
+    results = {}
     for index in images:
         listed, placement = worklist.images[index], worklist.placements[index]
         described[index] = {

@@ -81,7 +81,7 @@ def list_images(paths: Sequence[Path], spacing_mm: float | None, progress: Progr
             raise DatasetError(problem_list(survey.mark_problems))
         found.warnings += [*survey.dataset.warnings, *survey.image_problems]
         found.images = [
-            Listed(case, header and Identity.of(header))
+            Listed(case, Identity.of(header) if header else None)
             for case, header in zip(survey.dataset.cases, survey.headers, strict=True)
         ]
     results = [_spaced(each, spacing_mm) for run in runs.values() for each in run]

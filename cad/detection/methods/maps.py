@@ -123,10 +123,11 @@ class Maps(Method):
 
         last = np.subtract(tissue.plane.shape[::-1], 1)  # the maps run on into the padding
         points = np.column_stack(tissue.to_stored(*np.minimum(calcium.points, last).T))
+        x, y = np.minimum(lesions.points, last).T
         traits = maps.traits_at(calcium.points)
         return MapMeasurement(
             Frame.of(image).warned(*clipping_warnings(image, area)),
-            MeasuredPoints.on(tissue, *np.minimum(lesions.points, last).T, features),
+            MeasuredPoints.on(tissue, x, y, features),
             area.mask,
             Calcifications(points, calcium.logits, calcium.areas_mm2, lesions.owners, traits),
         )

@@ -81,7 +81,9 @@ def contrast_outcomes(a: Repeats, b: Repeats, seed: int = 0) -> Contrast:
     cohorts = [[Cohort(repeat) for repeat in side] for side in sides]
     first = cohorts[0][0]
     compare = partial(pairing.differences, cohorts, len(first.patients))
-    unseen, measures, curve = first.unseen_sensitivity, [], []
+    unseen = first.unseen_sensitivity
+    measures: list[Difference] = []
+    curve: list[Difference] = []
     if first.false_mark_images:
         measures += compare("mean sensitivity", Cohort.mean_sensitivity, unseen)
         measures += compare("sensitivity", partial(Cohort.sensitivity, rates=RATES), unseen, RATES)

@@ -99,7 +99,7 @@ def find_candidates(maps: Maps, calcium: Calcium) -> Candidates:
     owners = np.where(best_near[row, column] == 255, NO_LESION, best_near[row, column].astype(int))
     centres = (peaks[:, ::-1] + 0.5) * CELL_PX - 0.5
     points = [_focus(centre, calcium, owners == i) for i, centre in enumerate(centres)]
-    return Candidates(peaks, np.array(points), logits, cells * CELL_MM**2, owners)
+    return Candidates(peaks, np.array(points), logits, np.asarray(cells * CELL_MM**2), owners)
 
 
 def _hills(

@@ -37,7 +37,8 @@ def describe(
         cv2.getRectSubPix(half_contrast, (side, side), np.rint(point / 2).tolist())
         for point in candidates.points
     ]
-    blocks = np.stack([resample(np.float32(each), (_FIVE_SIDE_PX,) * 2) for each in squares])
+    size = (_FIVE_SIDE_PX, _FIVE_SIDE_PX)
+    blocks = np.stack([resample(np.asarray(each, np.float32), size) for each in squares])
     columns = [
         candidates.logits,
         maps.clusters[row, column],

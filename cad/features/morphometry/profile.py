@@ -39,7 +39,7 @@ def profile(
     places = np.reshape([(each.x, each.y) for each in everywhere], (-1, 2))
     offsets_mm = (places - (cluster.x, cluster.y)) * spacing_mm
     distances_mm = np.hypot(*offsets_mm.T)
-    near = [everywhere[index] for index in np.flatnonzero(distances_mm < NEAR_MM)]
+    near = [everywhere[index] for index in np.flatnonzero(distances_mm < NEAR_MM).tolist()]
     return np.concatenate(
         [
             _shapes(cluster.calcifications, spacing_mm),

@@ -106,7 +106,8 @@ class Vocabulary:
 
     def meaning(self, name: str) -> Meaning:
         """Return what a region of this name is."""
-        label, kind = self._own_label(name), kind_of(name)
+        label: Label | None = self._own_label(name)
+        kind = kind_of(name)
         if label is Label.OTHER and not self._is_about_ours:
             label = None  # in a set of masses, nobody looked for calcifications
         if self.stated(name):

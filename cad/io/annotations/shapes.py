@@ -99,7 +99,7 @@ def region_of(shape: Shape) -> Region:
     if shape.form is Form.POINT:
         return Box(*np.floor(near).tolist(), *(np.floor(near) + 1).tolist())
     if shape.form is Form.DIAMETER:
-        return Circle(*middle.tolist(), radius=float(np.hypot(*reach)))
+        return Circle(*map(float, (*middle, np.hypot(*reach))))
     if shape.form is Form.BOX or reach.min() < 1:  # too thin to have an inside
         return Box(*near.tolist(), *far.tolist())
     corners = shape.points

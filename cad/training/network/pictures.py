@@ -81,7 +81,8 @@ def _read(path: Path, rows: list[dict[str, str]], content: Content) -> Picture:
     image = read_mammogram(path, spacing_mm=float(rows[0]["spacing_mm"]))
     scale = image.spacing_mm / SPACING_MM
     size = round(image.width * scale), round(image.height * scale)
-    plane = resample(image.pixels / np.float32(grey_step(image.pixels)), size)
+    steps = image.pixels.astype(np.float32) / np.float32(grey_step(image.pixels))
+    plane = resample(steps, size)
     cells = tuple(slice(-(-side // CELL_PX)) for side in plane.shape)
     y, x = (np.mgrid[cells] + 0.5) * CELL_PX / scale
     usable = np.ones(x.shape, bool)

@@ -69,7 +69,8 @@ class Fitting:
         torch.set_num_threads(1)  # the other core draws windows, and sums keep their order
         cv2.setNumThreads(0)  # its threads would not survive the fork of that other process
         self._seed = seed
-        self._network = Network().to(memory_format=torch.channels_last)
+        self._network = Network()
+        self._network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._average = AveragedModel(
             self._network, multi_avg_fn=get_ema_multi_avg_fn(_AVERAGING), use_buffers=True
         )

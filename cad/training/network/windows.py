@@ -148,7 +148,7 @@ def _cut_out(
 def _placement(centre: Points, offset_px: Points, random: np.random.Generator) -> Points:
     """Return the affine map from a window to a picture, whose ``centre`` lands near its middle."""
     if random.random() < 0.3:  # untouched by interpolation, which smooths the noise
-        angle, scale = random.integers(4) * np.pi / 2, 1.0
+        angle, scale = int(random.integers(4)) * np.pi / 2, 1.0
         centre, offset_px = np.rint(centre), np.rint(offset_px)
     else:
         angle, scale = random.uniform(0, 2 * np.pi), log_uniform(random, 0.8, 1.25)
@@ -209,4 +209,4 @@ def _among(
 
 def _choose(chances: Mapping[_Choice, float], random: np.random.Generator) -> _Choice:
     totals = np.cumsum(list(chances.values()))
-    return list(chances)[np.searchsorted(totals, random.random() * totals[-1])]
+    return list(chances)[int(np.searchsorted(totals, random.random() * totals[-1]))]

@@ -113,8 +113,14 @@ _CORNERS = (
 )
 # ImageJ's BX and BY come first, since its X and Y are the centroid.
 _NEAR = ("bx by", "x y", *(" ".join(corners.split()[:2]) for corners in _CORNERS))
-_CENTRES = ("cx cy", "xc yc", "xcenter ycenter", "centerx centery", "xcentre ycentre")
-_CENTRES += ("centrex centrey",)
+_CENTRES = (
+    "cx cy",
+    "xc yc",
+    "xcenter ycenter",
+    "centerx centery",
+    "xcentre ycentre",
+    "centrex centrey",
+)
 _SIZES = ("w h", "width height")
 _PLACES = (  # a row's region is the first that it fills
     (Geometry.CORNERS, list(_CORNERS)),

@@ -46,7 +46,8 @@ def read(table: Path, progress: Progress | None = None) -> Listing:
     for number, record in sheet.records():
         rows[record["study_id"], record["image_id"]].append((f"{table}, row {number}", record))
     studies, absent, ages = {study for study, _ in rows}, dict.fromkeys(rows), _ages(table.parent)
-    breasts = defaultdict(set)  # of each study, the sides with a suspicious calcification
+    # Of each study, the sides with a suspicious calcification.
+    breasts: dict[str, set[str]] = defaultdict(set)
     for (study, _), said in rows.items():
         breasts[study].update(row.get("laterality", "") for _, row in said if _is_calcified(row))
     for path in tracked(images_below(table.parent), "Listing", progress):

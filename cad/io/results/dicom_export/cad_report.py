@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from highdicom import SOPClass
 from pydicom import Dataset, uid
@@ -59,12 +59,13 @@ def cad_report(
         instance: The report's SOP instance UID.
     """
     first = views[0].image
+    series: dict[str, Any] = new_series(first, SERIES_NUMBER) | {"sop_instance_uid": instance}
     report = SOPClass(
         study_instance_uid=first.StudyInstanceUID,
         sop_class_uid=uid.MammographyCADSRStorage,
         modality="SR",
         transfer_syntax_uid=uid.ExplicitVRLittleEndian,
-        **new_series(first, SERIES_NUMBER) | {"sop_instance_uid": instance},
+        **series,
     )
     report.copy_patient_and_study_information(first)
     now = datetime.now()

@@ -85,5 +85,6 @@ def _coded(concept: Code) -> list[Dataset]:
 def tagged(**tags: object) -> Dataset:
     """Return a data set of the ``tags``, by keyword."""
     dataset = Dataset()
-    dataset.update(tags)
+    for keyword, value in tags.items():
+        setattr(dataset, keyword, value)
     return dataset
