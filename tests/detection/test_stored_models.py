@@ -1,4 +1,4 @@
-"""Tiny models of the sample data, with features of version 1, and what they found in it.
+"""A stored model of version 1 of each method, and what it found in the sample data.
 
 They are never made again. If one fails, a measurement has changed under every user's model: make
 the change a new version of the method, and keep the old one for the models that name it.
@@ -22,14 +22,19 @@ def largest_features(model_path, image):
     return method.blocks(method.measure(image)).measured_points.features.max(axis=0)
 
 
-@pytest.mark.parametrize(("preset", "rounding"), [("default", 0.02), ("paper", 0)])
+@pytest.mark.parametrize(
+    ("preset", "threshold", "rounding"),
+    [("maps", 0.2, 0.02), ("default", 0.1, 0.02), ("paper", 0.1, 0)],
+)
 @pytest.mark.parametrize("name", ["synthetic_02.dcm", "synthetic_11.png"])
-def test_a_stored_model_still_gives_its_recorded_clusters(sample_data, preset, rounding, name):
+def test_a_stored_model_still_gives_its_recorded_clusters(
+    sample_data, preset, threshold, rounding, name
+):
     recorded = json.loads((FIXTURES / "clusters-1.json").read_text())[preset][name]
     image = cad.read_mammogram(sample_data / name, spacing_mm=recorded["spacing_mm"])
     path = FIXTURES / f"{preset}-1.cadmodel"
 
-    clusters = cad.Detector.load(path).detect(image, threshold=0.1).clusters
+    clusters = cad.Detector.load(path).detect(image, threshold=threshold).clusters
 
     found = np.array(sorted((each.x, each.y, each.score) for each in clusters))
     expected = np.array(sorted(recorded["clusters"]))
