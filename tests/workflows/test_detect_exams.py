@@ -113,7 +113,7 @@ def test_a_summary_gives_the_tables_to_pandas_and_overlays_to_a_notebook(detect,
         assert pandas.DataFrame(summary.rows(table)).equals(pandas.read_csv(out / f"{table}.csv"))
     assert pandas.DataFrame(summary.rows()).both_views.tolist() == [1, 0, 0, 0, 1]
     assert next(summary.results())._repr_png_().startswith(b"\x89PNG")
-    with pytest.raises(SettingsError, match="Choose from clusters, images, breasts, exams"):
+    with pytest.raises(SettingsError, match="clusters, calcifications, images, breasts, exams"):
         summary.rows("sides")
 
 

@@ -45,12 +45,16 @@ class Descriptors:
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self | None:
         """Return those among a model file's ``arrays``, or None if it has none."""
-        weights = {name: arrays[PREFIX + name] for name in CLASSES if PREFIX + name in arrays}
-        return cls(arrays[f"{PREFIX}scaling"], weights) if weights else None
+        if not any(name.startswith(PREFIX) for name in arrays):
+            return None
+        kept = zip(CLASSES, arrays[f"{PREFIX}kept"].ravel(), strict=True)
+        weights = {name: arrays[PREFIX + name] for name, is_kept in kept if is_kept}
+        return cls(arrays[f"{PREFIX}scaling"], weights)
 
     def to_arrays(self) -> dict[str, Table]:
         """Return their part of a model file."""
-        own = {"scaling": self.scaling, **self.weights}
+        kept = np.array([name in self.weights for name in CLASSES], self.scaling.dtype)
+        own = {"scaling": self.scaling, "kept": kept, **self.weights}
         return {PREFIX + name: array for name, array in own.items()}
 
     def standardised(self, profiles: NDArray[np.float64]) -> NDArray[np.float64]:
