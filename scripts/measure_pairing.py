@@ -97,7 +97,7 @@ def main(dataset: Path, out: Path) -> None:
             paired, alike = total - counts[kind, None], counts[kind, kind]
             print(f"  {paired} of {total} {kind} detections pair, {alike} with their own kind.")
     for weight in PARTNER_WEIGHTS:
-        mean = contrast_outcomes([plain], [outcomes(breasts, weight)], resamples=1000).measures[0]
+        mean = contrast_outcomes([plain], [outcomes(breasts, weight)]).measures[0]
         print(
             f"With a partner's weight of {weight:g}, mean sensitivity goes from {mean.a:.3f} to "
             f"{mean.b:.3f}: {mean.difference:+.3f} ({mean.low:+.3f} to {mean.high:+.3f})."
