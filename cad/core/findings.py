@@ -16,6 +16,8 @@ CLUSTER_COLUMNS = (
     *CLUSTER_MEASURES,
     *DESCRIPTORS,
 )
+ARTERIAL, BENIGN = "arterial", "benign"  # the kinds of calcium that is no cluster
+OTHER_COLUMNS = ("image", "kind", "score", "x0", "y0", "x1", "y1", "area_mm2")
 CALCIFICATION_MEASURES = ("x", "y", "area_mm2", "diameter_mm", "length_mm", "width_mm", "contrast")
 CALCIFICATION_COLUMNS = ("image", "cluster", *CALCIFICATION_MEASURES, "label")
 
@@ -92,6 +94,26 @@ class Cluster:
 
 
 @dataclass(frozen=True)
+class Other:
+    """Calcium that is no cluster.
+
+    Attributes:
+        kind: ``arterial``, or ``benign`` for calcium that is single, scattered, coarse, rimmed,
+            rod-like or in the skin.
+        box: Around it, with a margin.
+        score: From 0 to 1. It ranks the findings of one kind.
+        area_mm2: The area of its calcium.
+        outlines: Around each piece of that calcium, as a calcification's outline is.
+    """
+
+    kind: str
+    box: PixelBox
+    score: float
+    area_mm2: float = 0.0
+    outlines: tuple[tuple[Point, ...], ...] = field(default=(), repr=False)
+
+
+@dataclass(frozen=True)
 class Result:
     """The clusters and blocks of one image that score ``threshold`` or more, best first.
 
@@ -99,7 +121,8 @@ class Result:
     measures clusters to pair them across views; it is no finding, and plays no part in equality.
     ``unclustered`` holds the calcifications outside these clusters, or None if the model outlines
     no calcifications. ``inverted`` says whether the image was turned from a negative, and is None
-    in a stored result that does not say.
+    in a stored result that does not say. ``others`` holds the calcium that is no cluster, or None
+    if the model does not tell kinds apart.
     """
 
     image: str
@@ -116,6 +139,14 @@ class Result:
     nipple: tuple[float, float] | None = field(default=None, compare=False)
     unclustered: tuple[Calcification, ...] | None = field(default=None, repr=False)
     inverted: bool | None = None
+    others: tuple[Other, ...] | None = None
+
+    @property
+    def arterial_mm2(self) -> float | None:
+        """The area of calcium in arteries, or None if the model does not look for it."""
+        if self.others is None:
+            return None
+        return round(sum((each.area_mm2 for each in self.others if each.kind == ARTERIAL), 0.0), 2)
 
     def rows(self) -> list[Row]:
         """Return a row for each cluster, as in ``clusters.csv``, for ``pandas.DataFrame``."""
@@ -126,6 +157,15 @@ class Result:
             | {"size_mm": cluster.size_mm, "specks": len(cluster.specks)}
             | _cells(cluster, (*CLUSTER_MEASURES, *DESCRIPTORS))
             for rank, cluster in enumerate(self.clusters, start=1)
+        ]
+
+    def other_rows(self) -> list[Row]:
+        """Return a row for each finding that is no cluster, as in ``others.csv``."""
+        return [
+            {"image": self.image, "kind": other.kind, "score": other.score}
+            | dict(zip(("x0", "y0", "x1", "y1"), other.box, strict=True))
+            | {"area_mm2": other.area_mm2}
+            for other in self.others or ()
         ]
 
     def calcifications(self) -> Iterator[tuple[int | None, Calcification]]:
