@@ -24,6 +24,7 @@ from sklearn.metrics import roc_auc_score
 
 import cad
 from cad.core.findings import Result
+from cad.core.mammogram import Mammogram
 from cad.core.marks import Case
 from cad.detection.matching import match
 from cad.detection.methods.maps import LesionBlocks
@@ -50,15 +51,11 @@ class Benchmark:
 
     def spheres(self) -> None:
         """Groups of 6 to 15 equal spheres, each in its own crop of a normal digital image."""
-        whole = cad.read_mammogram(self._data / NORMAL, spacing_mm=NORMAL_SPACING_MM)
-        depth = cv2.distanceTransform((whole.pixels > 0).view(np.uint8), cv2.DIST_C, 3)
-        corners = np.argwhere(depth[CROP_PX // 2 : -CROP_PX, CROP_PX // 2 : -CROP_PX] > CROP_PX / 2)
         for diameter_mm in SPHERES_MM:
             random, errors = np.random.default_rng(0), []
-            for top, left in random.choice(corners, self._groups):
-                tissue = whole.pixels[top : top + CROP_PX, left : left + CROP_PX]
+            for crop in normal_crops(self._data, self._groups, random):
                 centres = scatter(random, int(random.integers(6, 16)), diameter_mm)
-                image = replace(whole, pixels=with_spheres(tissue, centres, diameter_mm))
+                image = replace(crop, pixels=with_spheres(crop.pixels, centres, diameter_mm))
                 best = self._detector.detect(image, threshold=0).clusters[0]
                 sizes = [each.diameter_mm for each in best.calcifications] or [0]
                 extent_mm = pdist(centres).max() * NORMAL_SPACING_MM + diameter_mm
@@ -178,6 +175,17 @@ class Benchmark:
         if case.path not in self._found:
             self._found[case.path] = self._detector.detect(cad.io.read_case(case), threshold=0)
         return self._found[case.path]
+
+
+def normal_crops(data: Path, count: int, random: np.random.Generator) -> list[Mammogram]:
+    """Return squares of tissue from a digital image that has no calcification."""
+    whole = cad.read_mammogram(data / NORMAL, spacing_mm=NORMAL_SPACING_MM)
+    depth = cv2.distanceTransform((whole.pixels > 0).view(np.uint8), cv2.DIST_C, 3)
+    corners = np.argwhere(depth[CROP_PX // 2 : -CROP_PX, CROP_PX // 2 : -CROP_PX] > CROP_PX / 2)
+    return [
+        replace(whole, pixels=whole.pixels[top : top + CROP_PX, left : left + CROP_PX])
+        for top, left in random.choice(corners, count)
+    ]
 
 
 def scatter(random: np.random.Generator, count: int, diameter_mm: float) -> NDArray[np.float64]:

@@ -1,71 +1,111 @@
 """Rebuild the default model: the network, the trees over it, and the threshold.
 
-    python scripts/make_default_model.py DATA [--fit-only] [--out FILE] [--work FOLDER] [--jobs N]
+    python -m scripts.make_default_model DATA [--fit-only] [--out FILE] [--work FOLDER] [--jobs N]
 
-DATA holds the folders cbis, ddsm, digital and mias, which the model card describes. It needs the
+DATA holds the folders cbis, ddsm and digital, which the model card describes. It needs the
 extra `network`. The seed is fixed, and a run that was stopped goes on from its last round.
 To try the whole path quickly, give --steps N and another --out.
 """
 
 import argparse
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from cad.batch.outcome import Value
 from cad.batch.workers import Workers, map_images
+from cad.core.findings import ARTERIAL
+from cad.core.marks import Case
 from cad.detection.model import DEFAULT_MODEL, Model
 from cad.errors import CadError, DatasetError
 from cad.features.maps.network import MapNetwork
-from cad.io.datasets import read_dataset
-from cad.training.calibration import DetectionScorer, calibrated
+from cad.training.calibration import DetectionScorer
 from cad.training.descriptors import with_descriptors
 from cad.training.fingerprints import patient_fingerprint
 from cad.training.measured_cases import Measurer
-from cad.training.network.pictures import Picture, read_pictures
+from cad.training.network.pictures import Picture, read_picture
 from cad.training.network.schedule import annealing, fit_network, simulated_start
 from cad.training.presets import PRESETS, Inherited, Preset
 from cad.training.trainer import train_model
+from scripts.shipped_data import is_understood, kind_of, shippable_cases
 
 SEED = 0
-# These old films hold dust and benign calcium, and give more false positives than other images.
-FALSE_POSITIVES_PER_FILM = 1.0
-LEARNT_FROM = ("cbis", "ddsm", "digital")
+FIRST_RATE, LATE_RATE = 4e-3, 8e-4
+FOUND_SHARE = 7 / 8  # of the fine lesions that it learns from, at the threshold
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The number of steps in each round: of simulation, on the `fit` women, and on all women."""
+    """The number of steps in each round.
 
-    start: int = 600
-    fit: tuple[int, ...] = (600, 900, 1200, 1500, 1500, 1500, 1800)
-    refit: tuple[int, ...] = (1200, 1200, 1200)
+    Attributes:
+        start: On simulation alone.
+        fit: On the `fit` women who have no crop of an artery.
+        arteries: On all `fit` women. Leaving some out, to cross-validate, repeats only this round.
+        refit: On all women.
+    """
+
+    start: int = 400
+    fit: tuple[int, ...] = (500, 900, 1400, 2000, 2200, 2200)
+    arteries: int = 1500
+    refit: tuple[int, ...] = (1500,)
+
+    @classmethod
+    def of(cls, steps: int | None) -> "Recipe":
+        """Return a trial's few rounds of so many steps, or with no number the real recipe."""
+        return cls(steps, (steps,), steps, (steps,)) if steps else cls()
+
+
+def fit_shipped_network(
+    cases: Sequence[Case], work: Path, recipe: Recipe, left_out: Collection[str] = ()
+) -> tuple[MapNetwork, list[Picture]]:
+    """Return the network, and the pictures that it has seen.
+
+    Args:
+        cases: All that may be learnt from.
+        work: The folder of checkpoints.
+        recipe: With no rounds to refit, nothing of a `check` woman reaches the network.
+        left_out: Women who have a crop of an artery, and whom it must not see.
+    """
+    held_out = {case.patient for case in cases if case.extra.get("split") == "check"}
+    late = {case.patient for case in cases if kind_of(case) == ARTERIAL}
+    unseen = {*left_out, *(() if recipe.refit else held_out)}
+    pictures = [read_picture(c) for c in cases if is_understood(c) and c.patient not in unseen]
+    of_fit = [picture for picture in pictures if picture.patient not in held_out]
+    rounds = simulated_start(recipe.start) + annealing(recipe.fit, FIRST_RATE, LATE_RATE)
+    stages = [
+        ([picture for picture in of_fit if picture.patient not in late], rounds),
+        (of_fit, annealing([recipe.arteries], LATE_RATE)),
+        (pictures, annealing(recipe.refit, LATE_RATE)),
+    ]
+    return fit_network(stages, work, SEED, partial(print, flush=True)), pictures
 
 
 def rebuild(data: Path, work: Path, recipe: Recipe, workers: Workers) -> Model:
-    """Return the model. With no rounds to refit, nothing of a `check` woman reaches it."""
-    cases = [case for name in LEARNT_FROM for case in read_dataset(data / name).cases]
-    held_out = {case.patient for case in cases if case.extra.get("split") == "check"}
-    pictures = [picture for name in LEARNT_FROM for picture in read_pictures(data / name)]
-    of_fit = [picture for picture in pictures if picture.patient not in held_out]
-    stages = [(of_fit, simulated_start(recipe.start) + annealing(recipe.fit, 3e-3))]
-    if recipe.refit:
-        stages.append((pictures, annealing(recipe.refit, 1.2e-3)))
-    else:
-        cases, pictures = [case for case in cases if case.patient not in held_out], of_fit
-    preset = over(fit_network(stages, work, SEED, print), pictures)
+    """Return the model: the network, the trees, the threshold and the descriptors."""
+    cases = shippable_cases(data)
+    network, pictures = fit_shipped_network(cases, work, recipe)
+    preset, women = over(network, pictures), {picture.patient for picture in pictures}
+    del pictures
+    cases = [case for case in cases if case.patient in women]
+    understood = list(filter(is_understood, cases))
+    measured = over_all(Measurer(preset.method()), understood, workers)
+    model = train_model(measured, preset, SEED, "default")
+    return with_descriptors(with_threshold(model, cases, workers), cases, SEED, workers)
 
-    allowed = [case for case in cases if case.extra.get("may_ship") != "no"]
-    model = train_model(
-        over_all(Measurer(preset.method()), allowed, workers), preset, SEED, "default"
-    )
-    model = with_descriptors(model, allowed, SEED, workers)
-    # Crops cannot give a rate per image.
-    normal = [case for case in read_dataset(data / "mias").cases if case.is_normal]
-    films = over_all(DetectionScorer(model), normal, workers)
-    return calibrated(model, films, FALSE_POSITIVES_PER_FILM, "normal MIAS")
+
+def with_threshold(model: Model, cases: Sequence[Case], workers: Workers) -> Model:
+    """Return the model with the highest threshold that finds ``FOUND_SHARE`` of the lesions."""
+    lesions = [case for case in cases if case.extra.get("kind") == "fine"]
+    best = [max(each.scores) for each in over_all(DetectionScorer(model), lesions, workers)]
+    threshold = np.quantile(best, 1 - FOUND_SHARE, method="lower")
+    rule = f"finds {FOUND_SHARE:.1%} of the {len(lesions)} fine lesions that it was fitted on"
+    about = {**model.about, "threshold_rule": rule}
+    return replace(model, threshold=float(np.floor(threshold * 1e3) / 1e3), about=about)
 
 
 def over(network: MapNetwork, pictures: Sequence[Picture]) -> Preset:
@@ -73,7 +113,8 @@ def over(network: MapNetwork, pictures: Sequence[Picture]) -> Preset:
     seen = {picture.fingerprint for picture in pictures}
     seen |= {patient_fingerprint(picture.patient) for picture in pictures}
     inherited = partial(Inherited, dict(network.arrays), frozenset(seen))
-    return replace(PRESETS["default"], inherited=inherited)
+    features = replace(PRESETS["default"].features, version=network.design.version)
+    return replace(PRESETS["default"], features=features, inherited=inherited)
 
 
 def over_all(
@@ -97,13 +138,13 @@ def main() -> None:
     parser.add_argument(
         "--fit-only", action="store_true", help="leave out the `check` women, to measure on them"
     )
-    parser.add_argument("--steps", type=int, help="a trial: each stage is one round of so many")
+    parser.add_argument("--steps", type=int, help="a trial: few rounds, of so many steps each")
     parser.add_argument("--jobs", type=int, help="worker processes; by default one a core")
     arguments = parser.parse_args()
     if (steps := arguments.steps) and arguments.out == DEFAULT_MODEL:
         parser.error("a trial with --steps would replace the shipped model; give --out FILE")
 
-    recipe = Recipe(steps, (steps,), (steps,)) if steps else Recipe()
+    recipe = Recipe.of(steps)
     if arguments.fit_only:
         recipe = replace(recipe, refit=())
     try:

@@ -1,10 +1,11 @@
-"""What detectors mistake for clusters: fibres, calcified arteries, dust, tape and lettering."""
+"""What detectors mistake for calcium: fibres, vessels, metal, edges, dust, tape and lettering."""
 
 import string
 
 import cv2
 import numpy as np
 
+from cad.features.maps.contrast import SPACING_MM, Plane
 from cad.simulation.sketch import Sketch, log_uniform
 
 
@@ -19,16 +20,62 @@ def draw_fibres(sketch: Sketch) -> None:
     sketch.roughen(random.uniform(0.1, 0.3), grain_mm=log_uniform(random, 0.3, 2))
 
 
-def draw_artery(sketch: Sketch) -> None:
-    """Draw the patchy tram lines of a calcified artery: right across the window, or a stretch."""
+def draw_vessel(sketch: Sketch) -> None:
+    """Draw a vessel with no calcium, or a fold of skin."""
     random = sketch.random
-    length_mm = log_uniform(random, 5, 35)
-    course = sketch.wander(sketch.anywhere(0.5), length_mm, log_uniform(random, 0.03, 0.3))
-    width_mm, peak = log_uniform(random, 0.4, 1.8), log_uniform(random, 7, 50)
-    sketch.line(course, width_mm, peak)
-    sketch.line(course, width_mm - random.uniform(0.15, 0.35), random.uniform(0.2, 0.8) * peak)
-    sketch.roughen(random.uniform(0.15, 0.5), grain_mm=log_uniform(random, 0.2, 0.5))
-    sketch.roughen(random.uniform(0.1, 0.5), grain_mm=log_uniform(random, 1.5, 4))
+    course = sketch.wander(sketch.anywhere(0.5), 2 * sketch.side_mm, log_uniform(random, 0.02, 0.3))
+    width_mm, peak = log_uniform(random, 0.5, 3), log_uniform(random, 4, 20)
+    for share in np.linspace(1, 0.2, 6):  # a solid cylinder is thickest along its middle
+        sketch.line(course, share * width_mm, peak * np.sqrt(1.05 - share**2))
+
+
+def draw_knot(sketch: Sketch) -> None:
+    """Draw a vessel seen end on, or a small node: bright, but with a soft edge."""
+    random = sketch.random
+    width_mm, peak = log_uniform(random, 0.9, 3), log_uniform(random, 6, 25)
+    place = sketch.anywhere(0.7)
+    sketch.line(sketch.wander(place, 10, bend=0.3), width_mm / 4, 3)
+    for share in np.linspace(1.5, 0.2, 10):
+        sketch.line(np.array([place, place]), share * width_mm, peak * np.exp(-(share**2.5)))
+
+
+def draw_metal(sketch: Sketch) -> None:
+    """Draw a skin marker's pellet or ring, or a clip: smoother and denser than any calcium."""
+    random, place = sketch.random, sketch.anywhere(0.7)
+    peak, form = log_uniform(random, 45, 800), random.random()
+    if form < 0.5:
+        sketch.line(np.array([place, place]), random.uniform(1.3, 3), peak)
+    else:
+        wire = sketch.wander(place, log_uniform(random, 3, 20), bend=random.choice([0.01, 1.0]))
+        sketch.line(wire, random.uniform(0.25, 0.7), 150 + peak)
+
+
+def with_edge(plane: Plane, noise: float, random: np.random.Generator) -> tuple[Plane, Plane]:
+    """Return a square of tissue that ends at the skin or at a plate, and 1 where it is left."""
+    x = (np.arange(len(plane), dtype=np.float32) - len(plane) / 2) * SPACING_MM
+    y = x[:, None]
+
+    def depth_mm(angle: float, curvature: float) -> Plane:
+        across, along = x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
+        return np.asarray(random.uniform(0, 4) - across - curvature * along**2, np.float32)
+
+    angle, usual = random.uniform(0, 2 * np.pi), float(np.median(plane[::4, ::4]))
+    depth, step = depth_mm(angle, random.uniform(0, 0.04)), noise * log_uniform(random, 20, 400)
+    if random.random() < 0.3:  # a plate or the film's border, often with a corner
+        turn = random.choice([0, 1, 2]) * random.uniform(0.7, 1.2)
+        join = np.minimum if random.random() < 0.5 else np.maximum
+        depth = join(depth, depth_mm(angle + turn, 0))
+        beyond = usual + step
+    else:
+        # Some makers' processing leaves the air as bright as fat, and the skin a thin line.
+        skin_mm, beyond = log_uniform(random, 0.15, 1.0), usual - step * random.choice([0.05, 1])
+        ridge = np.exp(-(np.minimum(np.abs(depth / skin_mm - 0.7), 3) ** 3))
+        grain = (plane - usual) / np.float32(noise) * np.float32(random.uniform(0, 0.025))
+        plane = plane + np.float32(noise * log_uniform(random, 8, 150)) * ridge * (
+            1 + grain.clip(-1, 1)
+        )
+    kept = np.clip(depth / np.float32(log_uniform(random, 0.07, 0.6)), 0, 1)
+    return np.asarray(kept * plane + (1 - kept) * beyond, np.float32), np.floor(kept)
 
 
 def draw_dust(sketch: Sketch) -> None:

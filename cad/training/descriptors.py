@@ -94,14 +94,16 @@ def fit_descriptors(
     deviations = np.maximum(profiles.std(axis=0), _LEAST_DEVIATION)
     scaled = Descriptors(np.array([profiles.mean(axis=0), deviations], np.float32), {})
     inputs, patients = scaled.standardised(profiles), np.array([case.patient for case in cases])
-    weights = {}
+    is_fine, weights = np.array([case.extra["kind"] == "fine" for case in cases]), {}
     for name, classes in CLASSES.items():
         truths = [_truth(name, case) for case in cases]
         if not set(truths) >= set(classes):
             continue
         known = np.array([truth in classes for truth in truths])
         labels = np.array([classes.index(truth) for truth in truths if truth in classes])
-        if name not in TERMS or _beats_commonest(inputs[known], labels, patients[known], seed):
+        if name not in TERMS or _beats_commonest(
+            inputs[known], labels, patients[known], is_fine[known], seed
+        ):
             weights[name] = _weights(_regression(inputs[known], labels))
     return replace(scaled, weights=weights) if weights else None
 
@@ -135,9 +137,16 @@ def _weights(regression: LogisticRegression) -> Table:
 
 
 def _beats_commonest(
-    inputs: NDArray[np.float64], labels: Classes, patients: NDArray[np.str_], seed: int
+    inputs: NDArray[np.float64],
+    labels: Classes,
+    patients: NDArray[np.str_],
+    is_fine: NDArray[np.bool_],
+    seed: int,
 ) -> bool:
-    """Tell whether, on patients held out, the regression clearly agrees more often."""
+    """Tell whether, on patients held out, the regression clearly agrees more often.
+
+    Only the fine lesions count, since it is clusters that get a term.
+    """
     names, patient = np.unique(patients, return_inverse=True)
     fold = np.random.default_rng(seed).permutation(len(names))[patient] % _FOLDS
     named = np.empty_like(labels)
@@ -146,6 +155,7 @@ def _beats_commonest(
             return False
         regression = _regression(inputs[~held_out], labels[~held_out])
         named[held_out] = regression.predict(inputs[held_out])
-    gains = (named == labels).astype(int) - (labels == np.bincount(labels).argmax())
+    commonest = np.bincount(labels[is_fine], minlength=1).argmax()
+    gains = is_fine * ((named == labels).astype(int) - (labels == commonest))
     by_patient = np.bincount(patient, gains)
     return bool(by_patient.mean() > _CLEARLY * by_patient.std() / np.sqrt(len(names)))

@@ -4,12 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from cad.io.datasets import read_dataset
-from cad.training.network.pictures import read_pictures
+from cad.training.network.pictures import read_picture
 from cad.training.network.schedule import annealing, fit_network
 from cad.training.presets import Preset
 from scripts.make_default_model import over
-
-_TISSUE_FROM = ("ddsm", "digital")
+from scripts.shipped_data import shippable_cases
 
 
 def simulated_preset(data: Path, work: Path, steps: int, seed: int) -> Preset:
@@ -18,11 +17,6 @@ def simulated_preset(data: Path, work: Path, steps: int, seed: int) -> Preset:
     Its tissue is that of the whole images of women who have no crop.
     """
     with_crops = {case.patient for case in read_dataset(data / "cbis").cases}
-    pictures = [
-        picture
-        for name in _TISSUE_FROM
-        for picture in read_pictures(data / name)
-        if picture.patient not in with_crops
-    ]
+    pictures = [read_picture(c) for c in shippable_cases(data) if c.patient not in with_crops]
     rounds = [replace(plan, real=False) for plan in annealing([steps // 3] * 3, 3e-3)]
     return over(fit_network([(pictures, rounds)], work, seed, print), pictures)

@@ -7,6 +7,7 @@ stored models keep their results: a change to it is a new version.
 
 from cad.detection.methods.base import Arrays, Method
 from cad.detection.methods.grid import Grid
+from cad.detection.methods.kinds import Kinds
 from cad.detection.methods.maps import Maps
 from cad.detection.methods.specks import Specks
 
@@ -16,4 +17,5 @@ METHODS: dict[tuple[str, int], type[Method]] = {
     ("grid", 1): Grid,
     ("specks", 1): Specks,
     ("maps", 1): Maps,
+    ("maps", 2): Kinds,
 }

@@ -1,8 +1,8 @@
-"""Blocks on the lesions that a convolutional network suspects: the default method."""
+"""Blocks on the lesions that a convolutional network suspects. ``kinds`` builds on it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +14,18 @@ from cad.detection.methods.base import Arrays, Method
 from cad.detection.methods.lesions import make_cluster
 from cad.features.breast import find_search_area
 from cad.features.breast.clipping import clipping_warnings
-from cad.features.maps import description
-from cad.features.maps.candidates import LIKELY_CALCIUM, find_calcium, find_candidates
+from cad.features.breast.tissue import Tissue
+from cad.features.maps import description, network
+from cad.features.maps.candidates import (
+    LEAST_CALCIUM,
+    LIKELY_CALCIUM,
+    Calcium,
+    Candidates,
+    find_calcium,
+    find_candidates,
+)
 from cad.features.maps.contrast import shrink
+from cad.features.maps.layers import CLUSTERS_ONLY, Design
 from cad.features.maps.network import MapNetwork
 from cad.features.maps.plane import cut_plane, padded_contrast, searched_cells
 from cad.features.measurement import Frame, Measurement
@@ -74,21 +83,33 @@ class MapMeasurement(Measurement):
     outlines: Outlines
 
 
+class Mapped(NamedTuple):
+    """An image's blocks and calcifications, and the plane and maps on which they were found."""
+
+    measurement: Measurement
+    calcifications: Calcifications
+    tissue: Tissue
+    maps: network.Maps
+    calcium: Calcium
+    lesions: Candidates
+
+
 @dataclass(frozen=True, eq=False)
 class Maps(Method):
     """Maps calcifications and clusters, and lays one block on each hill of the cluster map."""
 
     network: MapNetwork
     descriptors: Descriptors | None = None
-    feature_names = description.NAMES
+    feature_names: ClassVar[tuple[str, ...]] = description.NAMES
     lead_feature = "cluster_logit"
     outlines = True
+    design: ClassVar[Design] = CLUSTERS_ONLY
 
     @classmethod
     def from_arrays(cls, settings: FeatureSettings, arrays: Mapping[str, NDArray[Any]]) -> Self:
         """Build it around the stored network, with the descriptors that were learnt over it."""
         weights = {name: array for name, array in arrays.items() if not name.startswith(PREFIX)}
-        return cls(settings, MapNetwork(weights), Descriptors.from_arrays(arrays))
+        return cls(settings, MapNetwork(cls.design, weights), Descriptors.from_arrays(arrays))
 
     def to_arrays(self) -> Arrays:
         """Return the weights of the network and of the descriptors."""
@@ -106,12 +127,17 @@ class Maps(Method):
 
     def measure(self, image: Mammogram) -> MapMeasurement:
         """Run the network, and describe what it finds."""
+        mapped = self._mapped(image, LEAST_CALCIUM)
+        found, shared = mapped.calcifications, vars(mapped.measurement)
+        return MapMeasurement(**shared, calcifications=found, outlines=found.outlined(image))
+
+    def _mapped(self, image: Mammogram, least_calcium: float) -> Mapped:
         side_mm = self.settings.block_side_px(image.spacing_mm) * image.spacing_mm
         frame, area = Frame.of(image), find_search_area(image)
         tissue = cut_plane(image, area)
         contrast = padded_contrast(tissue.plane)
         maps, half = self.network.maps(contrast, searched_cells(tissue)), shrink(contrast, 2)
-        calcium = find_calcium(maps, half)
+        calcium = find_calcium(maps, half, least_calcium)
         lesions = find_candidates(maps, calcium)
         features = description.describe(lesions, calcium, maps, half, side_mm)
 
@@ -120,13 +146,9 @@ class Maps(Method):
         x, y = np.minimum(lesions.points, last).T
         traits = maps.traits_at(calcium.points)
         found = Calcifications(points, calcium.logits, calcium.areas_mm2, lesions.owners, traits)
-        return MapMeasurement(
-            frame.warned(*clipping_warnings(image, area)),
-            MeasuredPoints.on(tissue, x, y, features),
-            area.mask,
-            found,
-            found.outlined(image),
-        )
+        frame = frame.warned(*clipping_warnings(image, area))
+        measurement = Measurement(frame, MeasuredPoints.on(tissue, x, y, features), area.mask)
+        return Mapped(measurement, found, tissue, maps, calcium, lesions)
 
     def blocks(self, measurement: Measurement) -> "LesionBlocks":
         """Return the blocks as they were measured."""
@@ -181,14 +203,23 @@ class LesionBlocks(Blocks):
         return [self._cluster(index, scores[index]) for index in _best_first(scores)]
 
     def _cluster(self, index: int, score: float) -> Cluster:
-        calcium, point = self.calcifications, self.measured_points.points[index]
-        own = calcium.points[(calcium.owners == index) & (calcium.logits > LIKELY_CALCIUM)]
-        margin_px = _MARGIN_MM / self.frame.spacing_mm
-        extent = np.vstack([own, point])
-        corners = np.hstack([extent.min(axis=0) - margin_px, extent.max(axis=0) + margin_px + 1])
-        box = np.clip(np.rint(corners), 0, [self.frame.width, self.frame.height] * 2)
-        listed = tuple((x, y) for x, y in own.round(1).tolist())
+        point, (centres, extent) = self.measured_points.points[index], self._calcium_of(index)
+        listed = tuple((x, y) for x, y in centres.round(1).tolist())
+        box = box_around(np.vstack([extent, point]), self.frame)
         return make_cluster(self.frame, point, box, score, listed)
+
+    def _calcium_of(self, index: int) -> tuple[NDArray[np.float64], NDArray[np.floating]]:
+        """Return the centres of a block's calcifications, and the points that its box must hold."""
+        calcium = self.calcifications
+        own = calcium.points[(calcium.owners == index) & (calcium.logits > LIKELY_CALCIUM)]
+        return own, own
+
+
+def box_around(points: NDArray[np.floating], frame: Frame) -> NDArray[np.float64]:
+    """Return the box that holds some (x, y) with a margin, cut to the image."""
+    margin_px = _MARGIN_MM / frame.spacing_mm
+    corners = np.hstack([points.min(axis=0) - margin_px, points.max(axis=0) + margin_px + 1])
+    return np.asarray(np.clip(np.rint(corners), 0, [frame.width, frame.height] * 2))
 
 
 def _best_first(scores: NDArray[np.float64]) -> list[int]:

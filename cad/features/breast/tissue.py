@@ -36,6 +36,14 @@ class Tissue:
         """Map the plane's pixel centres to the stored grid."""
         return self.breast.pose.to_stored(*self._to_posed(x, y))
 
+    def from_stored(self, x: ArrayLike, y: ArrayLike) -> Points:
+        """Undo ``to_stored``."""
+        x, y = self.breast.pose.from_stored(x, y)
+        return (
+            (x + 0.5 - self.origin[0]) / self.step[0] - 0.5,
+            (y + 0.5 - self.origin[1]) / self.step[1] - 0.5,
+        )
+
     def mask(self, shape: Sequence[int]) -> NDArray[np.bool_]:
         """Return the breast on a grid of the given rows and columns that spans the plane."""
         y, x = (

@@ -13,7 +13,7 @@ CELL_MM = CELL_PX * SPACING_MM
 NO_LESION = -1
 LIKELY_CALCIUM = 0.0  # the log odds above which a candidate counts as a calcification
 
-_LEAST_CALCIUM = -1.0  # the log odds above which a pixel may be calcium
+LEAST_CALCIUM = -1.0  # the log odds above which a pixel may be calcium
 _SMOOTHING_CELLS = 0.6
 _FLOOR = -7.0  # all plain tissue is alike below these log odds
 _FAINTEST = -4.5  # a peak below this is no candidate, unless it is the image's best
@@ -64,16 +64,16 @@ class Candidates:
     owners: NDArray[np.intp]
 
 
-def find_calcium(maps: Maps, half_contrast: Plane) -> Calcium:
+def find_calcium(maps: Maps, half_contrast: Plane, least: float = LEAST_CALCIUM) -> Calcium:
     """Return the patches of the calcification map that lie in the search area."""
-    found = maps.calcium > _LEAST_CALCIUM
+    found = maps.calcium > least
     count, patches = cv2.connectedComponents(found.view(np.uint8), connectivity=4)
     pixels = np.flatnonzero(found)
     patch = np.asarray(patches, np.intp).ravel()[pixels] - 1
     logits, contrasts = np.full((2, count - 1), -np.inf, np.float32)
     np.maximum.at(logits, patch, maps.calcium.ravel()[pixels])
     np.maximum.at(contrasts, patch, half_contrast.ravel()[pixels])
-    weights = maps.calcium.ravel()[pixels] - _LEAST_CALCIUM
+    weights = maps.calcium.ravel()[pixels] - least
     y, x = (
         2 * np.bincount(patch, weights * along) / np.bincount(patch, weights) + 0.5
         for along in np.divmod(pixels, found.shape[1])

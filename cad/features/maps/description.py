@@ -7,10 +7,12 @@ from numpy.typing import NDArray
 from cad.features.grid import five
 from cad.features.maps.candidates import Calcium, Candidates
 from cad.features.maps.contrast import SPACING_MM, Plane, blur, resample
-from cad.features.maps.network import N_SUMMARY, Maps
+from cad.features.maps.layers import N_SUMMARY
+from cad.features.maps.network import Maps
 
 _RANKS = (1, 2, 3, 5, 8)
 _ABSENT = -2.0  # the log odds of a calcification that is not there
+_ARTERY_REACH_CELLS = 4.0  # a stretch of artery shows what the flecks in line with it are
 _FIVE_SIDE_PX = 48  # blocks are brought to this size, so that their side does not set the cost
 
 NAMES = (
@@ -25,6 +27,7 @@ NAMES = (
     *five.NAMES,
     *(f"summary_{number}" for number in range(N_SUMMARY)),
 )
+KIND_NAMES = ("arterial_logit", "arteries_around", "benign_logit")
 
 
 def describe(
@@ -60,3 +63,11 @@ def _calcium_near(point: NDArray[np.float64], calcium: Calcium, reach_mm: float)
         np.sqrt(calcium.areas_mm2[near].max(initial=0)),
         np.log1p(calcium.contrasts[near].max(initial=0)),
     ]
+
+
+def describe_kinds(candidates: Candidates, maps: Maps) -> NDArray[np.float32]:
+    """Return a row of ``KIND_NAMES`` for each candidate."""
+    arterial, benign = (np.maximum(maps.kinds[kind], -7) for kind in ("arterial", "benign"))
+    arteries_around = np.log(blur(1 / (1 + np.exp(-arterial)), _ARTERY_REACH_CELLS))
+    columns = blur(arterial, 0.6), arteries_around, blur(benign, 0.6)
+    return np.column_stack([each[tuple(candidates.peaks.T)] for each in columns])

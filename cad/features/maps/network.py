@@ -6,7 +6,7 @@ Its two graphs lie beside this module and hold no weights, so a model file choos
 import hashlib
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,26 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cad.features.maps.contrast import CELL_PX, Plane, compress
+from cad.features.maps.layers import N_TRAITS, PARTS, Design
 
-N_SUMMARY = 16
-# Each graph's convolutions, as outputs by inputs by side.
-GRAPHS = {
-    "grains": {
-        "stem": (16, 1, 6),
-        "grain": (16, 16, 3),
-        "shape": (32, 16, 3),
-        "surround": (32, 32, 3),
-        "calcium": (4, 32, 1),
-    },
-    "groups": {
-        "neighbours": (48, 32, 3),
-        "near": (64, 48, 3),
-        "far": (64, 64, 3),
-        "summary": (N_SUMMARY, 64, 3),
-        "cluster": (1, N_SUMMARY, 1),
-    },
-}
-N_TRAITS = GRAPHS["groups"]["neighbours"][1]
 NOTHING = -12.0  # the log odds where the network did not look
 
 _STRIP_PX = 320  # the first graph takes strips this tall, which bounds memory and skips background
@@ -56,18 +38,9 @@ def load_onnxruntime() -> Any:
     return onnxruntime
 
 
-def graph_path(name: str) -> Path:
-    """Return the file of one of the graphs."""
-    return Path(__file__).with_name(f"{name}.onnx")
-
-
-def weight_shapes(graph: str) -> dict[str, tuple[int, ...]]:
-    """Return the shape of each array that a graph needs."""
-    shapes: dict[str, tuple[int, ...]] = {}
-    for layer, (outputs, inputs, side) in GRAPHS[graph].items():
-        shapes[f"{layer}_weights"] = (outputs, inputs, side, side)
-        shapes[f"{layer}_biases"] = (outputs,)
-    return shapes
+def graph_path(design: Design, part: str) -> Path:
+    """Return the file of one of a design's graphs."""
+    return Path(__file__).with_name(f"{part}-{design.version}.onnx")
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,12 +52,14 @@ class Maps:
         clusters: The log odds of a cluster, for each cell.
         summary: The features from which those come, by features, rows and columns.
         shapes: The features of shape that the first graph hands to the second, likewise.
+        kinds: The design's other maps, by name, as log odds.
     """
 
     calcium: Plane
     clusters: Plane
     summary: NDArray[np.float32]
     shapes: NDArray[np.float32]
+    kinds: Mapping[str, Plane] = field(default_factory=dict)
 
     def traits_at(self, points: NDArray[np.float64]) -> NDArray[np.float32]:
         """Return a row of the features of shape for each (x, y) on the plane."""
@@ -96,16 +71,17 @@ class Maps:
 class MapNetwork:
     """The network, with a row of weights for each output of each layer."""
 
+    design: Design
     arrays: Mapping[str, NDArray[np.float32]]
 
     def __post_init__(self) -> None:
-        for graph in GRAPHS:
-            for name, shape in weight_shapes(graph).items():
+        for part in PARTS:
+            for name, shape in self.design.weight_shapes(part).items():
                 if self.arrays[name].size != np.prod(shape):
                     raise ValueError(f"its array {name!r} does not fit the network")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return MapNetwork, (dict(self.arrays),)  # a worker opens sessions of its own
+        return MapNetwork, (self.design, dict(self.arrays))  # a worker opens sessions of its own
 
     @cached_property
     def digest(self) -> str:
@@ -116,7 +92,8 @@ class MapNetwork:
     def maps(self, contrast: Plane, searched: NDArray[np.bool_] | None = None) -> Maps:
         """Map a plane of contrast, skipping what is far from the cells that are ``searched``."""
         height, width = contrast.shape
-        calcium = np.full((height // 2, width // 2), NOTHING, np.float32)
+        names = self.design.pixel_maps
+        pixels = np.full((1, len(names), height // 2, width // 2), NOTHING, np.float32)
         shapes = np.zeros((1, N_TRAITS, height // _SHAPE_PX, width // _SHAPE_PX), np.float32)
         if searched is None:
             searched = np.ones((height // CELL_PX, width // CELL_PX), bool)
@@ -129,25 +106,28 @@ class MapNetwork:
             x1 = min((columns[-1] + 1) * CELL_PX + _OVERLAP_PX, width)
             strip = compress(contrast[y0 : bottom + _OVERLAP_PX, x0:x1])
             outputs = self._sessions["grains"].run(None, {"input": strip[None, None]})
-            for whole, part, px in zip((calcium, shapes), outputs, (2, _SHAPE_PX), strict=True):
+            for whole, part, px in zip((pixels, shapes), outputs, (2, _SHAPE_PX), strict=True):
                 kept = part[..., (top - y0) // px : (bottom - y0) // px, :]
                 whole[..., top // px : bottom // px, x0 // px : x1 // px] = kept
-        clusters, summary = self._sessions["groups"].run(None, {"input": shapes})
-        clusters = np.where(searched, clusters[0, 0], np.float32(NOTHING))
-        return Maps(calcium, clusters, summary[0], shapes[0])
+        cells, summary = self._sessions["groups"].run(None, {"input": shapes})
+        cells = np.where(searched, cells, np.float32(NOTHING))
+        drawn = dict(zip(names + self.design.cell_maps, [*pixels[0], *cells[0]], strict=True))
+        return Maps(drawn.pop("calcium"), drawn.pop("clusters"), summary[0], shapes[0], drawn)
 
     @cached_property
     def _sessions(self) -> dict[str, Any]:
         onnxruntime, sessions = load_onnxruntime(), {}
-        for graph in GRAPHS:
-            shapes = weight_shapes(graph)
+        for part in PARTS:
+            shapes = self.design.weight_shapes(part)
             weights = [self.arrays[name].reshape(shape).copy() for name, shape in shapes.items()]
             options = onnxruntime.SessionOptions()
             options.intra_op_num_threads = 1  # images, not layers, are shared among the cores
             options.enable_mem_pattern = False  # every strip has a size of its own
             values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in weights]
             options.add_external_initializers(list(shapes), values)
-            sessions[graph] = onnxruntime.InferenceSession(
-                graph_path(graph).read_bytes(), options, providers=["CPUExecutionProvider"]
+            sessions[part] = onnxruntime.InferenceSession(
+                graph_path(self.design, part).read_bytes(),
+                options,
+                providers=["CPUExecutionProvider"],
             )
         return sessions

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cad.core.findings import Calcification, Cluster
-from cad.core.geometry import Point
+from cad.core.geometry import Mask, Point
 from cad.features.morphometry.segmentation import Segment
 
 _PIXEL_VARIANCE = 1 / 12  # a pixel is a square, not a point, so even a single one has a width
@@ -32,7 +32,7 @@ def measure_calcification(segment: Segment, spacing_mm: float) -> Calcification:
         length_mm=round(4 * math.sqrt(along + _PIXEL_VARIANCE) * spacing_mm, 3),
         width_mm=round(4 * math.sqrt(across + _PIXEL_VARIANCE) * spacing_mm, 3),
         contrast=round(segment.contrast, 1),
-        outline=_outline(segment),
+        outline=outlines_of(mask)[0],
     )
 
 
@@ -71,15 +71,13 @@ def _principal(xx: float, yy: float, xy: float) -> tuple[float, float]:
     return mean + spread, max(mean - spread, 0.0)
 
 
-def _outline(segment: Segment) -> tuple[Point, ...]:
-    """Return the corners of the path along the outer sides of a segment's pixels."""
-    mask = segment.mask
+def outlines_of(mask: Mask) -> list[tuple[Point, ...]]:
+    """Return the corners of the path along the outer sides of each piece's pixels."""
     # OpenCV traces through pixels, so each is quartered, and a quarter stands for its corner.
     quarters = mask.inside.astype(np.uint8).repeat(2, axis=0).repeat(2, axis=1)
-    (path,), _ = cv2.findContours(quarters, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    corners = [((x + 1) // 2, (y + 1) // 2) for x, y in path[:, 0].tolist()]
-    return tuple(
-        (mask.x0 + x - 0.5, mask.y0 + y - 0.5)
-        for index, (x, y) in enumerate(corners)
-        if (x, y) != corners[index - 1]
-    )
+    outlines = []
+    for path in cv2.findContours(quarters, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        corners = [((x + 1) // 2, (y + 1) // 2) for x, y in path[:, 0].tolist()]
+        turning = (corner for index, corner in enumerate(corners) if corner != corners[index - 1])
+        outlines.append(tuple((mask.x0 + x - 0.5, mask.y0 + y - 0.5) for x, y in turning))
+    return outlines

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cad.core.findings import Calcification, Cluster
-from cad.features.maps.network import N_TRAITS
+from cad.features.maps.layers import N_TRAITS
 
 _N_SHAPES, _N_ARRANGEMENT = 14, 7
 N_FEATURES = 2 * _N_SHAPES + _N_ARRANGEMENT + N_TRAITS

@@ -1,8 +1,8 @@
 """From a seed in each calcification to its pixels in the stored grid."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -27,6 +27,10 @@ _FARTHEST_MM = 10.0  # a window grows no further from its seed
 _FULLEST = 0.15  # of a window: any more calcium would raise its level of tissue
 _SEED_ERROR_MM = 0.1
 _ROUNDING_NOISE = 12**-0.5  # in steps of the grey scale
+_LEAST_VOUCHED = 0.8  # the share of an outline that must lie on what the network takes for calcium
+
+# Tells which (x, y) of the stored grid lie on calcium, or right beside it.
+Voucher = Callable[[NDArray[np.intp], NDArray[np.intp]], NDArray[np.bool_]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,15 +41,20 @@ class Segment:
         seed: The index of the seed from which it grew.
         mask: Its pixels, which join by their sides and enclose no hole.
         contrast: Its peak above the surrounding tissue, in deviations of that tissue.
+        heights: Each pixel of its mask's box, likewise.
     """
 
     seed: int
     mask: Mask
     contrast: float
+    heights: Plane = field(repr=False)
 
 
 def segment(
-    image: Mammogram, points: NDArray[np.float64], areas_mm2: NDArray[np.float64]
+    image: Mammogram,
+    points: NDArray[np.float64],
+    areas_mm2: NDArray[np.float64],
+    voucher: Voucher | None = None,
 ) -> Iterator[Segment]:
     """Yield calcifications that share no pixel, the brightest first. Seeds in one give one.
 
@@ -53,6 +62,7 @@ def segment(
         image: The mammogram.
         points: The (x, y) of each seed, in the stored grid.
         areas_mm2: A rough area for each.
+        voucher: Keeps outlines from running on along a fibre, a fold or the skin.
     """
     least_noise = _ROUNDING_NOISE * grey_step(image.pixels)
     windows = [
@@ -62,12 +72,13 @@ def segment(
     taken = np.zeros(image.pixels.shape, bool)
     for seed in sorted(range(len(windows)), key=lambda index: -windows[index].peak):
         window = windows[seed]
-        if (inside := _grow(window, taken)) is not None:
+        if (inside := _grow(window, taken, voucher)) is not None:
             taken[window.box] |= inside
             x, y, width, height = cv2.boundingRect(inside.view(np.uint8))
             rows, columns = window.box
             mask = Mask(columns.start + x, rows.start + y, inside[y : y + height, x : x + width])
-            yield Segment(seed, mask, window.height / window.noise)
+            heights = (window.grey[y : y + height, x : x + width] - window.tissue) / window.noise
+            yield Segment(seed, mask, window.height / window.noise, heights)
 
 
 class _Window:
@@ -121,6 +132,14 @@ class _Window:
             or (columns.stop < width and inside[:, -1].any())
         )
 
+    def is_vouched(self, inside: NDArray[np.bool_], voucher: Voucher) -> bool:
+        """Tell whether nearly all of a patch's rim lies on calcium."""
+        (rim,), _ = cv2.findContours(
+            inside.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
+        )
+        x, y = np.asarray(rim[:, 0], np.intp).T
+        return bool(voucher(x + self.box[1].start, y + self.box[0].start).mean() >= _LEAST_VOUCHED)
+
     def _around(self, reach_mm: float) -> tuple[slice, slice]:
         reach = reach_mm / self._image.spacing_mm
         rows, columns = (
@@ -130,7 +149,9 @@ class _Window:
         return rows, columns
 
 
-def _grow(window: _Window, taken: NDArray[np.bool_]) -> NDArray[np.bool_] | None:
+def _grow(
+    window: _Window, taken: NDArray[np.bool_], voucher: Voucher | None
+) -> NDArray[np.bool_] | None:
     """Return a calcification's pixels in its window, or None if it has none of its own."""
     share = _EDGE
     while share <= _HIGHEST_EDGE and window.height > 0 and not taken[window.summit]:
@@ -142,7 +163,9 @@ def _grow(window: _Window, taken: NDArray[np.bool_]) -> NDArray[np.bool_] | None
             share += _EDGE_STEP
             continue
         is_cut = window.cuts(inside)
-        if (is_cut or inside.mean() > _FULLEST) and 2 * window.reach_mm <= _FARTHEST_MM:
+        if voucher and not window.is_vouched(inside, voucher):
+            share += _EDGE_STEP
+        elif (is_cut or inside.mean() > _FULLEST) and 2 * window.reach_mm <= _FARTHEST_MM:
             window.open(2 * window.reach_mm)
             share = _EDGE
         elif is_cut:

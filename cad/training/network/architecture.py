@@ -1,61 +1,81 @@
-"""The network, as PyTorch fits it."""
-
-from collections.abc import Sequence
+"""The network as PyTorch fits it, built from the description of its layers."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-PRIOR_LOGIT = -4.0  # where both maps start: nearly everything is plain tissue
+from cad.features.maps.layers import PARTS, PIXELS_PER_SIDE, Design, Layer
+
+PRIOR_LOGIT = -4.0  # where every map starts: nearly everything is plain tissue
 
 
-class Layer(nn.Module):
-    """A convolution, batch normalisation and a rectifier."""
+class Convolution(nn.Module):
+    """One layer's weights, a row for each output as in a model file."""
 
-    def __init__(
-        self, inputs: int, outputs: int, side: int, *, stride: int = 1, dilation: int = 1
-    ) -> None:
+    def __init__(self, layer: Layer, inputs: int, *, normalised: bool) -> None:
         super().__init__()
-        padding = (dilation * (side - 1) + 1 - stride) // 2
-        self.convolution = nn.Conv2d(inputs, outputs, side, stride, padding, dilation, bias=False)
-        self.normalisation = nn.BatchNorm2d(outputs)
+        self.layer = layer
+        self.weights = nn.Parameter(torch.empty(layer.outputs, inputs * layer.side**2))
+        nn.init.kaiming_uniform_(self.weights, nonlinearity="linear")
+        self.biases = nn.Parameter(torch.zeros(layer.outputs))
+        # It learns no scale. One that turned negative could not be folded in before a maximum.
+        self.normalisation = nn.BatchNorm2d(layer.outputs, affine=False) if normalised else None
 
-    def forward(self, signal: Tensor) -> Tensor:
-        """Return the layer's output."""
-        return functional.relu(self.normalisation(self.convolution(signal)), inplace=True)
+    def forward(self, signal: Tensor, *, wrap: bool = False) -> Tensor:
+        """Return the layer's sums, before its rectifier. A maximum is taken first, to save work."""
+        layer, padding, norm = self.layer, self.layer.padding, self.normalisation
+        if wrap and padding:
+            signal, padding = functional.pad(signal, (padding,) * 4, "circular"), 0
+        kernel = self.weights.view(layer.outputs, -1, layer.side, layer.side)
+        signal = signal.contiguous(memory_format=torch.channels_last)
+        biases = None if norm else self.biases
+        sums = functional.conv2d(signal, kernel, biases, layer.stride, padding, layer.dilation)
+        if layer.halved_by == "max":
+            sums = functional.max_pool2d(sums, 2)
+        if norm is None:
+            return sums
+        ones = torch.ones_like(self.biases)
+        return functional.batch_norm(
+            sums, norm.running_mean, norm.running_var, ones, self.biases, self.training
+        )
+
+    def folded(self) -> tuple[Tensor, Tensor]:
+        """Return the weights and biases that give the same sums with no normalisation."""
+        weights, biases, norm = self.weights.detach(), self.biases.detach(), self.normalisation
+        if norm is None:
+            return weights, biases
+        scale = torch.rsqrt(norm.get_buffer("running_var") + norm.eps)
+        return weights * scale[:, None], biases - norm.get_buffer("running_mean") * scale
 
 
 class Network(nn.Module):
-    """Maps calcifications every 2 pixels, and clusters every 16."""
+    """Draws a design's maps. With ``wrap``, a window's far context is its own tissue."""
 
-    def __init__(self) -> None:
+    def __init__(self, design: Design) -> None:
         super().__init__()
-        self.stem = nn.Conv2d(1, 16, 6, 2, 2)
-        self.grain = Layer(16, 16, 3)
-        self.shape = Layer(16, 32, 3)
-        self.surround = Layer(32, 32, 3)
-        self.calcium = nn.Conv2d(32, 4, 1)
-        self.neighbours = Layer(32, 48, 3)
-        self.near = Layer(48, 64, 3)
-        self.far = Layer(64, 64, 3, dilation=2)
-        self.summary = Layer(64, 16, 3)
-        self.cluster = nn.Conv2d(16, 1, 1)
-        for output in (self.calcium, self.cluster):
-            nn.init.constant_(output.get_parameter("bias"), PRIOR_LOGIT)
-
-    def wrap_around(self, wrap: bool) -> None:
-        """Let a training window's far context be its own tissue, so that no border shows."""
-        layers: Sequence[Layer] = (self.near, self.far, self.summary)
-        for layer in layers:
-            layer.convolution.padding_mode = "circular" if wrap else "zeros"
+        self.design, self.wrap = design, False
+        self.parts: dict[str, list[Convolution]] = {part: [] for part in PARTS}
+        for part, convolutions in self.parts.items():
+            layers = list(design.layers(part))
+            for layer, inputs in layers:
+                is_head = layer is layers[-1][0]
+                convolution = Convolution(layer, inputs, normalised=inputs > 1 and not is_head)
+                self.add_module(layer.name, convolution)
+                convolutions.append(convolution)
+            nn.init.constant_(convolutions[-1].biases, PRIOR_LOGIT)
 
     def forward(self, contrast: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the log odds of a calcification, and of a cluster: windows by rows by columns."""
-        signal = contrast[:, None].contiguous(memory_format=torch.channels_last)
-        signal = self.grain(functional.relu(self.stem(signal), inplace=True))
-        signal = self.surround(self.shape(functional.max_pool2d(signal, 2)))
-        calcium = functional.pixel_shuffle(self.calcium(signal), 2)
-        # The mean, unlike the maximum, lets the last layers count.
-        signal = functional.avg_pool2d(self.neighbours(functional.max_pool2d(signal, 2)), 2)
-        signal = self.near(signal)
-        return calcium[:, 0], self.cluster(self.summary(signal + self.far(signal)))[:, 0]
+        """Return the maps of pixels and of cells, each as windows by maps by rows by columns."""
+        signal, pixels = self._through("grains", contrast[:, None])
+        _, cells = self._through("groups", functional.max_pool2d(signal, 2))
+        return functional.pixel_shuffle(pixels, PIXELS_PER_SIDE).float(), cells.float()
+
+    def _through(self, part: str, signal: Tensor) -> tuple[Tensor, Tensor]:
+        *body, head = self.parts[part]
+        wrap = False
+        for convolution in body:
+            output = functional.relu(convolution(signal, wrap=wrap), inplace=True)
+            signal = signal + output if convolution.layer.added else output
+            if convolution.layer.halved_by == "mean":
+                signal, wrap = functional.avg_pool2d(signal, 2), self.wrap
+        return signal, head(signal)

@@ -1,41 +1,52 @@
 """From the fitted network to what detection runs: plain arrays, and graphs without weights."""
 
+from typing import Any
+
 import numpy as np
 import onnx
 from onnx import helper
-from torch.nn.utils import fuse_conv_bn_eval
 
-from cad.features.maps.network import GRAPHS, MapNetwork, weight_shapes
-from cad.training.network.architecture import Layer, Network
+from cad.features.maps.layers import PARTS, PIXELS_PER_SIDE, Design, Layer
+from cad.features.maps.network import MapNetwork
+from cad.training.network.architecture import Network
 
 _OPSET, _FILE_VERSION = 13, 7  # old enough for every onnxruntime that the package admits
+_POOLS = {"max": "MaxPool", "mean": "AveragePool"}
+_HALVING = {"kernel_shape": [2, 2], "strides": [2, 2]}
 
 
 def export_network(network: Network) -> MapNetwork:
     """Return the network with its normalisation folded into its weights."""
     arrays = {}
-    for name, layer in network.eval().named_children():
-        if isinstance(layer, Layer):
-            layer = fuse_conv_bn_eval(layer.convolution, layer.normalisation)
-        weights, biases = (layer.get_parameter(each).detach() for each in ("weight", "bias"))
-        arrays[f"{name}_weights"] = np.array(weights.flatten(1).numpy())
-        arrays[f"{name}_biases"] = np.array(biases.numpy())
-    return MapNetwork(arrays)
+    for convolution in (each for part in PARTS for each in network.parts[part]):
+        for name, values in zip(("weights", "biases"), convolution.folded(), strict=True):
+            arrays[f"{convolution.layer.name}_{name}"] = np.array(values.cpu().numpy())
+    return MapNetwork(network.design, arrays)
 
 
-def graph_bytes(name: str) -> bytes:
+def graph_bytes(design: Design, part: str) -> bytes:
     """Return the file of one of the graphs, which together do what ``Network.forward`` does."""
-    nodes, outputs = _grains() if name == "grains" else _groups()
+    chain = _Chain()
+    *body, head = (layer for layer, _ in design.layers(part))
+    signal = "input"
+    for layer in body:
+        signal = chain.layer(layer, signal)
+    outputs = [chain.convolution(head, signal), signal]
+    if part == "grains":
+        outputs = [
+            chain.node("DepthToSpace", outputs[:1], blocksize=PIXELS_PER_SIDE, mode="CRD"),
+            chain.node("MaxPool", [signal], **_HALVING),
+        ]
     weights = []
-    for array, shape in weight_shapes(name).items():
+    for array, shape in design.weight_shapes(part).items():
         tensor = onnx.TensorProto(name=array, dims=shape, data_type=onnx.TensorProto.FLOAT)
         tensor.data_location = onnx.TensorProto.EXTERNAL
         tensor.external_data.add(key="location", value="model-file")
         weights.append(tensor)
-    channels = next(iter(GRAPHS[name].values()))[1]
+    _, channels = next(design.layers(part))
     graph = helper.make_graph(
-        nodes,
-        name,
+        chain.nodes,
+        part,
         [helper.make_tensor_value_info("input", onnx.TensorProto.FLOAT, [1, channels, "y", "x"])],
         [helper.make_tensor_value_info(each, onnx.TensorProto.FLOAT, None) for each in outputs],
         weights,
@@ -45,41 +56,30 @@ def graph_bytes(name: str) -> bytes:
     return bytes(model.SerializeToString())
 
 
-def _grains() -> tuple[list[onnx.NodeProto], list[str]]:
-    return [
-        *_layer("stem", "input", pad=2, stride=2),
-        *_layer("grain", "stem"),
-        _halve("MaxPool", "grain", "grains"),
-        *_layer("shape", "grains"),
-        *_layer("surround", "shape"),
-        _layer("calcium", "surround", pad=0)[0],
-        helper.make_node("DepthToSpace", ["calcium_sum"], ["calcium"], blocksize=2, mode="CRD"),
-        _halve("MaxPool", "surround", "shapes"),
-    ], ["calcium", "shapes"]
+class _Chain:
+    """A graph's nodes. Each method adds some, and returns the name of the last one's output."""
 
+    def __init__(self) -> None:
+        self.nodes: list[onnx.NodeProto] = []
 
-def _groups() -> tuple[list[onnx.NodeProto], list[str]]:
-    return [
-        *_layer("neighbours", "input"),
-        _halve("AveragePool", "neighbours", "cells"),
-        *_layer("near", "cells"),
-        *_layer("far", "near", pad=2, dilation=2),
-        helper.make_node("Add", ["near", "far"], ["context"]),
-        *_layer("summary", "context"),
-        _layer("cluster", "summary", pad=0)[0],
-    ], ["cluster_sum", "summary"]
+    def node(self, operation: str, inputs: list[str], **settings: Any) -> str:
+        name = f"{operation}_{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operation, inputs, [name], **settings))
+        return name
 
+    def convolution(self, layer: Layer, source: str) -> str:
+        return self.node(
+            "Conv",
+            [source, f"{layer.name}_weights", f"{layer.name}_biases"],
+            pads=[layer.padding] * 4,
+            strides=[layer.stride] * 2,
+            dilations=[layer.dilation] * 2,
+        )
 
-def _layer(
-    name: str, source: str, *, pad: int = 1, stride: int = 1, dilation: int = 1
-) -> list[onnx.NodeProto]:
-    inputs = [source, f"{name}_weights", f"{name}_biases"]
-    geometry = {"pads": [pad] * 4, "strides": [stride] * 2, "dilations": [dilation] * 2}
-    return [
-        helper.make_node("Conv", inputs, [f"{name}_sum"], None, None, None, None, **geometry),
-        helper.make_node("Relu", [f"{name}_sum"], [name]),
-    ]
-
-
-def _halve(how: str, source: str, name: str) -> onnx.NodeProto:
-    return helper.make_node(how, [source], [name], kernel_shape=[2, 2], strides=[2, 2])
+    def layer(self, layer: Layer, source: str) -> str:
+        output = self.node("Relu", [self.convolution(layer, source)])
+        if layer.added:
+            output = self.node("Add", [source, output])
+        if layer.halved_by:
+            output = self.node(_POOLS[layer.halved_by], [output], **_HALVING)
+        return output

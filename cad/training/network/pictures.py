@@ -1,31 +1,36 @@
-"""The real pictures that the network learns from, and what each is known to hold."""
+"""The real pictures that the network learns from, and what each part of them is known to hold."""
 
-import csv
-from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import Enum, auto
-from pathlib import Path
+from enum import IntEnum
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from cad.features.breast import find_breast
-from cad.features.maps.contrast import CELL_PX, SPACING_MM, Plane, grey_step, resample
-from cad.io.images import read_mammogram
+from cad.core.findings import ARTERIAL
+from cad.core.geometry import Region
+from cad.core.marks import Case
+from cad.features.breast import find_search_area
+from cad.features.maps.candidates import CELL_MM
+from cad.features.maps.contrast import CELL_PX, Plane
+from cad.features.maps.plane import cut_plane, searched_cells
+from cad.io.images import read_case
 from cad.training.fingerprints import picture_fingerprint
 
-_LARGEST_LONE_CM2 = 1.5  # a larger crop of typically benign calcium usually holds a group
-_CLEARANCE_MM = 6.0
+Cells = NDArray[np.bool_]
+
+_CLEARANCE_MM = 6.0  # around an annotation, since calcifications stray beyond it
 
 
-class Content(Enum):
-    """What a picture holds."""
+class Content(IntEnum):
+    """What a cell of a picture is known to hold."""
 
-    LESION = auto()  # a crop of fine calcifications that were worked up
-    MASS = auto()  # a crop from a breast with no listed calcification
-    BENIGN = auto()  # a crop of a calcified artery, or of one coarse calcification
-    FILM = auto()  # a whole film, free of clusters outside its annotations
-    DIGITAL = auto()  # a whole digital image that nobody has read
+    UNKNOWN = 0  # nothing may be said: it is near an annotation, or outside the breast
+    LESION = 1  # it is within the outline of a cluster
+    ARTERY = 2  # likewise of a calcified artery
+    BENIGN = 3  # likewise of typically benign calcium
+    CLEAR = 4  # a reader found no cluster here
+    UNREAD = 5  # nobody has looked
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,67 +38,54 @@ class Picture:
     """A crop or a whole image, at the network's spacing.
 
     Attributes:
-        path: Its file.
         patient: Whose it is.
         fingerprint: Of its stored pixels.
-        content: What it holds.
         plane: Its pixels, in steps of its grey scale.
-        usable: The cells of the cluster map on which a window may be centred.
-        tissue: Those of them that lie in the breast.
-        linear: Whether it holds fine linear or branching calcifications, which are few.
+        contents: The ``Content`` of each cell.
+        findings: For each annotation, its content and its cells.
+        is_crop: Whether it is searched whole, as a picture with no outline of a breast is.
     """
 
-    path: Path
     patient: str
     fingerprint: str
-    content: Content
     plane: Plane
-    usable: NDArray[np.bool_]
-    tissue: NDArray[np.bool_]
-    linear: bool
+    contents: NDArray[np.uint8]
+    findings: tuple[tuple[Content, Cells], ...]
+    is_crop: bool
 
 
-def read_pictures(folder: Path) -> Iterator[Picture]:
-    """Read a folder by its marks.csv, leaving out the rows whose ``may_ship`` is no."""
-    images: dict[str, list[dict[str, str]]] = {}
-    with (folder / "marks.csv").open(newline="", encoding="utf-8") as file:
-        for row in csv.DictReader(file):
-            images.setdefault(row["image"], []).append(row)
-    for name, rows in images.items():
-        content = _content(rows[0])
-        if content and all(row.get("may_ship") != "no" for row in rows):
-            yield _read(folder / name, rows, content)
+def read_picture(case: Case) -> Picture:
+    """Read a case's image as detection does, and lay its annotations on it."""
+    image = read_case(case)
+    tissue = cut_plane(image, find_search_area(image))
+    searched = searched_cells(tissue)
+    row, column = (np.indices(searched.shape) + 0.5) * CELL_PX - 0.5
+    x, y = tissue.to_stored(column, row)
 
+    def cells_of(region: Region) -> Cells:
+        """A region that is smaller than a cell still has the nearest one."""
+        distances = np.hypot(x - region.centre[0], y - region.centre[1])
+        nearest = (distances == distances.min()) & (distances * image.spacing_mm < CELL_MM)
+        return np.asarray((region.contains(x, y) | nearest) & searched)
 
-def _content(row: dict[str, str]) -> Content | None:
-    match row.get("kind"):
-        case None:
-            return Content.DIGITAL if row["label"] == "unmarked" else Content.FILM
-        case "fine":
-            return Content.LESION
-        case "mass":
-            return Content.MASS
-    lone = not row["calc_distribution"] and float(row["area_cm2"]) < _LARGEST_LONE_CM2
-    return Content.BENIGN if lone or row["calc_type"] == "VASCULAR" else None
-
-
-def _read(path: Path, rows: list[dict[str, str]], content: Content) -> Picture:
-    image = read_mammogram(path, spacing_mm=float(rows[0]["spacing_mm"]))
-    scale = image.spacing_mm / SPACING_MM
-    size = round(image.width * scale), round(image.height * scale)
-    steps = image.pixels.astype(np.float32) / np.float32(grey_step(image.pixels))
-    plane = resample(steps, size)
-    cells = tuple(slice(-(-side // CELL_PX)) for side in plane.shape)
-    y, x = (np.mgrid[cells] + 0.5) * CELL_PX / scale
-    usable = np.ones(x.shape, bool)
-    tissue = usable
-    if content in (Content.FILM, Content.DIGITAL):
-        reach = _CLEARANCE_MM / image.spacing_mm
-        for row in rows:
-            if row["label"] == "cluster":
-                x0, y0, x1, y1 = (float(row[key]) for key in ("x0", "y0", "x1", "y1"))
-                usable &= (x < x0 - reach) | (x > x1 + reach) | (y < y0 - reach) | (y > y1 + reach)
-        tissue = usable & find_breast(image).contains(x, y)
-    linear = "FINE_LINEAR" in rows[0].get("calc_type", "")
-    fingerprint = picture_fingerprint(image.pixels)
-    return Picture(path, rows[0]["patient"], fingerprint, content, plane, usable, tissue, linear)
+    rest = Content.CLEAR if case.complete else Content.UNREAD
+    contents = np.full(searched.shape, Content.UNKNOWN if case.positive else rest, np.uint8)
+    for region in case.clear:
+        contents[cells_of(region)] = Content.CLEAR
+    marked = [(Content.ARTERY if m.kind == ARTERIAL else Content.BENIGN, m) for m in case.others]
+    marked += [(Content.LESION, mark) for mark in case.clusters]
+    findings = [(content, cells_of(mark.region)) for content, mark in marked]
+    side = 2 * round(_CLEARANCE_MM / CELL_MM) + 1
+    for _, cells in findings:
+        contents[cv2.dilate(cells.view(np.uint8), np.ones((side, side))) > 0] = Content.UNKNOWN
+    for content, cells in findings:
+        contents[cells] = content
+    contents[~searched] = Content.UNKNOWN
+    return Picture(
+        case.patient,
+        picture_fingerprint(image.pixels),
+        tissue.plane,
+        contents,
+        tuple((content, cells) for content, cells in findings if cells.any()),
+        bool(searched.all()),
+    )

@@ -7,20 +7,17 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-from torch import Tensor
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
-from torch.utils.data import DataLoader, Dataset
+from torch.utils.data import DataLoader
 
-from cad.features.maps.contrast import Plane, compress
+from cad.features.maps.layers import WITH_KINDS
+from cad.features.maps.network import MapNetwork
 from cad.training.network.architecture import Network
+from cad.training.network.batches import Batches
+from cad.training.network.export import export_network
 from cad.training.network.loss import loss
 from cad.training.network.pictures import Picture
-from cad.training.network.survey import Survey, survey
-from cad.training.network.windows import (
-    false_positive_window,
-    lesion_window,
-    simulated_window,
-)
+from cad.training.network.survey import survey
 
 _WEIGHT_DECAY = 0.05
 _AVERAGING = 0.99  # the weights that are kept average about the last hundred steps
@@ -42,25 +39,6 @@ class Round:
     real: bool = True
 
 
-class _Batches(Dataset[tuple[Tensor, ...]]):
-    """A round's batches. Each has a seed of its own, so a resumed run draws the same ones."""
-
-    def __init__(self, places: Survey, plan: Round, seed: Sequence[int]) -> None:
-        self._places, self._plan, self._seed = places, plan, seed
-
-    def __len__(self) -> int:
-        return self._plan.steps
-
-    def __getitem__(self, step: int) -> tuple[Tensor, ...]:
-        random, places = np.random.default_rng([*self._seed, step]), self._places
-        groups = [True] * 6 + [False] * 5 if self._plan.real else [True, False] * 8
-        windows = [simulated_window(places, random, group=group) for group in groups]
-        if self._plan.real:
-            windows += [lesion_window(places, random) for _ in range(6)]
-            windows += [false_positive_window(places, random) for _ in range(7)]
-        return tuple(torch.from_numpy(np.stack(each)) for each in zip(*windows, strict=True))
-
-
 class Fitting:
     """A network part of the way through its rounds."""
 
@@ -69,53 +47,58 @@ class Fitting:
         torch.set_num_threads(1)  # the other core draws windows, and sums keep their order
         cv2.setNumThreads(0)  # its threads would not survive the fork of that other process
         self._seed = seed
-        self._network = Network()
-        self._network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._network = Network(WITH_KINDS)
+        self._network.wrap = True
         self._average = AveragedModel(
             self._network, multi_avg_fn=get_ema_multi_avg_fn(_AVERAGING), use_buffers=True
         )
-        self._network.wrap_around(True)
-        self._optimiser = torch.optim.AdamW(self._network.parameters(), weight_decay=_WEIGHT_DECAY)
+        # Muon, which suits the inner layers alone, needs far fewer steps than Adam does.
+        layers = [each for part in self._network.parts.values() for each in part]
+        inner = [each.weights for each in layers if each.normalisation]
+        rest = [each for each in self._network.parameters() if all(each is not i for i in inner)]
+        self._optimisers: tuple[torch.optim.Optimizer, ...] = (
+            torch.optim.Muon(inner, weight_decay=_WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.AdamW(rest, weight_decay=0),
+        )
 
     @property
-    def network(self) -> Network:
+    def network(self) -> MapNetwork:
         """The network to use: the running average of the one that learns."""
         assert isinstance(self._average.module, Network)
-        return self._average.module.eval()
+        return export_network(self._average.module)
 
     def run(self, number: int, plan: Round, pictures: Sequence[Picture]) -> float:
         """Fit one round, and return its mean loss."""
-        places = survey(pictures, self.map if plan.real else None)
-        batches = DataLoader(_Batches(places, plan, (self._seed, number)), None, num_workers=1)
+        places = survey(pictures, self.network if plan.real else None)
+        batches = DataLoader(Batches(places, plan.steps, (self._seed, number)), None, num_workers=1)
+        halves = bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # others emulate it, slowly
         total = 0.0
         for rate, batch in zip(np.linspace(*plan.rates, plan.steps), batches, strict=True):
             contrast, *truths = batch
-            self._optimiser.param_groups[0]["lr"] = float(rate)
-            self._optimiser.zero_grad()
-            error = loss(*self._network(contrast), *truths)
+            self._network.zero_grad()
+            with torch.autocast("cpu", torch.bfloat16, enabled=halves):
+                maps = self._network(contrast)
+            error = loss(*maps, *truths)
             error.backward()
             torch.nn.utils.clip_grad_norm_(self._network.parameters(), _LARGEST_GRADIENT)
-            self._optimiser.step()
+            for optimiser in self._optimisers:
+                optimiser.param_groups[0]["lr"] = float(rate)
+                optimiser.step()
             self._average.update_parameters(self._network)
             total += error.item()
         return total / plan.steps
 
-    def map(self, contrast: Plane) -> tuple[Plane, Plane]:
-        """Return the two maps of a whole picture."""
-        with torch.inference_mode():
-            calcium, clusters = self.network(torch.from_numpy(compress(contrast))[None])
-        return calcium[0].numpy(), clusters[0].numpy()
-
     def save(self, path: Path) -> None:
         """Write a checkpoint, whole or not at all."""
-        parts = (self._network, self._average, self._optimiser)
         unfinished = path.with_suffix(".part")
-        torch.save([part.state_dict() for part in parts], unfinished)
+        states = [self._network.state_dict(), self._average.state_dict()]
+        torch.save(states + [each.state_dict() for each in self._optimisers], unfinished)
         unfinished.replace(path)
 
     def load(self, path: Path) -> None:
         """Go on from a checkpoint."""
-        network, average, optimiser = torch.load(path, weights_only=True)
+        network, average, *optimisers = torch.load(path, weights_only=True)
         self._network.load_state_dict(network)
         self._average.load_state_dict(average)
-        self._optimiser.load_state_dict(optimiser)
+        for optimiser, state in zip(self._optimisers, optimisers, strict=True):
+            optimiser.load_state_dict(state)

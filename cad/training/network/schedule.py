@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from cad.features.maps.network import MapNetwork
-from cad.training.network.export import export_network
 from cad.training.network.pictures import Picture
 from cad.training.network.rounds import Fitting, Round
 
@@ -22,10 +21,12 @@ def simulated_start(steps: int) -> list[Round]:
     return [Round(steps, (3e-3, 3e-3), real=False)]
 
 
-def annealing(steps: Sequence[int], first_rate: float) -> list[Round]:
+def annealing(
+    steps: Sequence[int], first_rate: float, last_rate: float = _LAST_RATE
+) -> list[Round]:
     """Return rounds of these lengths, through which the learning rate falls evenly."""
     ends = np.cumsum([0, *steps])
-    rates = np.interp(ends, [0, ends[-1]], [first_rate, _LAST_RATE]).round(6).tolist()
+    rates = np.interp(ends, [0, ends[-1]], [first_rate, last_rate]).round(6).tolist()
     return [Round(count, pair) for count, pair in zip(steps, pairwise(rates), strict=True)]
 
 
@@ -48,4 +49,4 @@ def fit_network(
         error = fitting.run(number, plan, pictures)
         fitting.save(checkpoint)
         say(f"Round {number + 1} of {len(rounds)}: the mean loss was {error:.3f}.")
-    return export_network(fitting.network)
+    return fitting.network

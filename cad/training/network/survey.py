@@ -1,32 +1,55 @@
 """Running the network over every picture, to choose where the next round's windows lie.
 
-A lesion's outline is loose, so its windows go where the network finds the most evidence. In all
-other pictures, that same evidence marks the false positives to learn from.
+An annotation's outline is loose, so its windows go where the network finds the most evidence.
+Everywhere else, that same evidence marks the false positives to learn from.
 """
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from cad.features.maps.contrast import CELL_PX, Plane, blur, enlarge, local_contrast
+from cad.features.maps.candidates import find_calcium
+from cad.features.maps.contrast import CELL_PX, Plane, blur, enlarge, shrink
+from cad.features.maps.network import MapNetwork, Maps
+from cad.features.maps.plane import padded_contrast
 from cad.simulation.sketch import Deposit
-from cad.training.network.pictures import Content, Picture
+from cad.training.network.pictures import Cells, Content, Picture
 
-# From a contrast plane to the log odds of calcifications and of clusters.
-Mapper = Callable[[Plane], tuple[Plane, Plane]]
+Chances = NDArray[np.floating]
 
-_OFF_CENTRE = 0.3  # of a crop's side: the sigma of where its lesion is expected
-_LINEAR_WEIGHT = 1.5
-# Nobody listed some real clusters in the negative pictures, and those score highest of all. So
-# no false positive is drawn more often than a doubtful one, and in an unread image a sure one is
-# not drawn at all.
+_OFF_CENTRE = 0.3  # of an outline's side: the sigma of where its calcium is expected
+# Nobody listed some real clusters and arteries in the negative pictures, and those score highest
+# of all. So no false positive is drawn more often than a doubtful one, and a sure artery, or a
+# sure cluster of several calcifications in an unread image, is not drawn at all.
 _DOUBTFUL_LOGIT = -1.0
 _SURE_LOGIT = 1.5
+_SEVERAL = 4
+_AROUND_CELLS = 7
 _MINING_POWER = 0.7
+_SKIN_WEIGHT = 3.0  # the breast's edge is a small part of it, and much unlike the rest
 _GRAFT_SIDE_PX = 128
+
+
+class Site(Enum):
+    """A kind of place on which a window may lie."""
+
+    LESION = auto()
+    ARTERY = auto()
+    BENIGN = auto()
+    # Any place that holds no cluster: in a crop, in a whole image that was read, and in any other.
+    CROP = auto()
+    READ = auto()
+    UNREAD = auto()
+    # The places among those which the network takes for clusters.
+    FALSE_IN_CROP = auto()
+    FALSE_IN_READ = auto()
+    FALSE_IN_UNREAD = auto()
+    FALSE_ARTERY = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,55 +78,91 @@ class Survey:
     """Where windows are drawn from.
 
     Attributes:
-        tissue: For each kind of negative picture, any place in the breast.
-        suspects: For each kind of picture, the places that the network suspects.
+        places: For each kind of site that the pictures have.
         grafts: The calcium of the plainer lesions, cut out of its tissue.
+        plain: The pictures of those lesions.
     """
 
-    tissue: dict[Content, Places]
-    suspects: dict[Content, Places]
+    places: dict[Site, Places]
     grafts: list[Deposit]
+    plain: set[Picture]
 
 
-def survey(pictures: Sequence[Picture], mapper: Mapper | None) -> Survey:
-    """Survey the pictures. With no network yet, there are no suspects and no grafts."""
-    tissue: dict[Content, list[tuple[Picture, NDArray[np.floating]]]] = {}
-    suspects: dict[Content, list[tuple[Picture, NDArray[np.floating]]]] = {}
-    grafts = []
+def survey(pictures: Sequence[Picture], network: MapNetwork | None) -> Survey:
+    """Survey the pictures. With no network yet, there is only their tissue."""
+    chances: dict[Site, list[tuple[Picture, Chances]]] = defaultdict(list)
+    grafts, plain = [], set()
     for picture in pictures:
-        open_cells = picture.usable
-        if mapper:
-            padding = [(0, -side % CELL_PX) for side in picture.plane.shape]
-            contrast = local_contrast(np.pad(picture.plane, padding, "reflect"))
-            calcium, clusters = mapper(contrast)
-            if picture.content is Content.DIGITAL:
-                open_cells = open_cells & (_nearby_best(clusters, 11) < _SURE_LOGIT)
-            chances = _chances(picture, clusters) * open_cells
-            suspects.setdefault(picture.content, []).append((picture, chances))
-            if picture.content is Content.LESION and clusters.max() > _SURE_LOGIT:
-                grafts.append(_graft(contrast, calcium, clusters))
-        if picture.content is not Content.LESION:
-            plain = (picture.tissue & open_cells).astype(np.float32)
-            tissue.setdefault(picture.content, []).append((picture, plain))
-    return Survey(
-        {content: Places.of(each) for content, each in tissue.items()},
-        {content: Places.of(each) for content, each in suspects.items()},
-        grafts,
-    )
+        negative = picture.contents >= Content.CLEAR
+        found: list[tuple[Site, Chances]] = []
+        if network:
+            contrast = padded_contrast(picture.plane)
+            maps = network.maps(contrast, picture.contents != Content.UNKNOWN)
+            negative &= ~((picture.contents == Content.UNREAD) & _sure_clusters(maps, contrast))
+            found += [*_findings(picture, maps), *_false_positives(picture, maps, negative)]
+            for content, cells in picture.findings:
+                clusters = np.where(cells, maps.clusters, -np.inf)
+                if content is Content.LESION and clusters.max() > _SURE_LOGIT:
+                    grafts.append(_graft(contrast, maps.calcium, clusters))
+                    plain.add(picture)
+        for site, each in (*found, *_tissue(picture, negative)):
+            if each.any():
+                chances[site].append((picture, each))
+    return Survey({site: Places.of(each) for site, each in chances.items()}, grafts, plain)
 
 
-def _nearby_best(clusters: Plane, side: int) -> Plane:
-    return np.asarray(cv2.dilate(clusters, np.ones((side, side), np.uint8)), np.float32)
+def _tissue(picture: Picture, negative: Cells) -> Iterator[tuple[Site, Chances]]:
+    at_edge = _nearby_best((picture.contents == Content.UNKNOWN).astype(np.float32), 5)
+    chances = negative * (1 + (_SKIN_WEIGHT - 1) * at_edge)
+    clear = picture.contents == Content.CLEAR
+    yield Site.CROP if picture.is_crop else Site.READ, chances * clear
+    yield Site.UNREAD, chances * ~clear
 
 
-def _chances(picture: Picture, clusters: Plane) -> NDArray[np.float64]:
-    logits, peaks = clusters.astype(np.float64), clusters >= _nearby_best(clusters, 3)
-    if picture.content is not Content.LESION:
-        return np.asarray(peaks * np.exp(_MINING_POWER * np.minimum(logits, _DOUBTFUL_LOGIT)))
-    y, x = ((np.arange(side) + 0.5) / side - 0.5 for side in logits.shape)
-    central = np.exp(-(y[:, None] ** 2 + x**2) / (2 * _OFF_CENTRE**2))
-    chances = central * np.exp(1.5 * np.minimum(logits, _SURE_LOGIT))
-    return np.asarray(chances / chances.sum() * (_LINEAR_WEIGHT if picture.linear else 1))
+def _findings(picture: Picture, maps: Maps) -> Iterator[tuple[Site, Chances]]:
+    """Yield where each annotation's calcium seems to be. Every annotation weighs the same."""
+    for content, cells in picture.findings:
+        logits = maps.clusters
+        if content is not Content.LESION:
+            kind = "arterial" if content is Content.ARTERY else "benign"
+            logits = np.maximum(logits, maps.kinds[kind])
+        chances = cells * np.exp(1.5 * np.minimum(logits.astype(np.float64), _SURE_LOGIT))
+        if content is not Content.ARTERY:  # which runs from one end of its box to the other
+            left, top, width, height = cv2.boundingRect(cells.view(np.uint8))
+            row, column = np.indices(cells.shape) + 0.5
+            off_centre = np.hypot((row - top) / height - 0.5, (column - left) / width - 0.5)
+            chances *= np.exp(-0.5 * (off_centre / _OFF_CENTRE) ** 2)
+        yield Site[content.name], chances / chances.sum()
+
+
+def _false_positives(
+    picture: Picture, maps: Maps, negative: Cells
+) -> Iterator[tuple[Site, Chances]]:
+    chances, clear = _mined(maps.clusters) * negative, picture.contents == Content.CLEAR
+    yield Site.FALSE_IN_CROP if picture.is_crop else Site.FALSE_IN_READ, chances * clear
+    yield Site.FALSE_IN_UNREAD, chances * ~clear
+    arterial = maps.kinds["arterial"]
+    doubtful = _nearby_best(arterial, 2 * _AROUND_CELLS + 1) < _SURE_LOGIT
+    yield Site.FALSE_ARTERY, _mined(arterial) * negative * doubtful
+
+
+def _mined(logits: Plane) -> Chances:
+    peaks = logits >= _nearby_best(logits, 3)
+    return np.asarray(peaks * np.exp(_MINING_POWER * np.minimum(logits, _DOUBTFUL_LOGIT)))
+
+
+def _sure_clusters(maps: Maps, contrast: Plane) -> Cells:
+    """Tell which cells are near a place that is surely a cluster, of several calcifications."""
+    calcium, counts = find_calcium(maps, shrink(contrast, 2)), np.zeros_like(maps.clusters)
+    column, row = (calcium.points[calcium.logits > 0] // CELL_PX).astype(int).T
+    np.add.at(counts, (row, column), 1)
+    around = cv2.boxFilter(counts, -1, (_AROUND_CELLS,) * 2, normalize=False)
+    sure = (maps.clusters > _SURE_LOGIT) & (around >= _SEVERAL)
+    return _nearby_best(sure.astype(np.float32), 2 * _AROUND_CELLS + 1) > 0
+
+
+def _nearby_best(cells: Plane, side: int) -> Plane:
+    return np.asarray(cv2.dilate(cells, np.ones((side, side), np.uint8)), np.float32)
 
 
 def _graft(contrast: Plane, calcium: Plane, clusters: Plane) -> Deposit:

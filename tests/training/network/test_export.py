@@ -3,7 +3,8 @@ import pytest
 import torch
 
 from cad.features.maps.contrast import compress
-from cad.features.maps.network import GRAPHS, NOTHING, graph_path
+from cad.features.maps.layers import CLUSTERS_ONLY, PARTS, WITH_KINDS
+from cad.features.maps.network import NOTHING, graph_path
 from cad.training.network.architecture import Network
 from cad.training.network.export import export_network, graph_bytes
 
@@ -13,23 +14,25 @@ CONTRAST = np.random.default_rng(0).normal(0, 3, (720, 208)).astype(np.float32) 
 @pytest.fixture(scope="module")
 def network():
     torch.manual_seed(0)
-    network = Network()
+    network = Network(WITH_KINDS)
     for _ in range(20):  # gives the normalisation something to fold
         network(torch.randn(2, 64, 64))
     return network.eval()
 
 
-@pytest.mark.parametrize("name", GRAPHS)
-def test_the_shipped_graphs_are_those_that_the_code_writes(name):
-    assert graph_path(name).read_bytes() == graph_bytes(name)
+@pytest.mark.parametrize("design", [CLUSTERS_ONLY, WITH_KINDS])
+@pytest.mark.parametrize("part", PARTS)
+def test_the_shipped_graphs_are_those_that_the_code_writes(design, part):
+    assert graph_path(design, part).read_bytes() == graph_bytes(design, part)
 
 
 def test_detection_in_strips_gives_what_pytorch_gives_at_once(network):
     with torch.no_grad():
-        calcium, clusters = network(torch.from_numpy(compress(CONTRAST))[None])
+        [pixels], [cells] = network(torch.from_numpy(compress(CONTRAST))[None])
     maps = export_network(network).maps(CONTRAST)
-    np.testing.assert_allclose(maps.calcium, calcium[0], atol=1e-3)
-    np.testing.assert_allclose(maps.clusters, clusters[0], atol=1e-3)
+    np.testing.assert_allclose([maps.calcium, maps.kinds["walls"]], pixels, atol=1e-3)
+    kinds = [maps.kinds["arterial"], maps.kinds["benign"]]
+    np.testing.assert_allclose([maps.clusters, *kinds], cells, atol=1e-3)
 
 
 def test_cells_that_are_not_searched_hold_nothing(network):

@@ -1,5 +1,7 @@
 """A tiny run of the command that rebuilds the default model, on phantoms."""
 
+from dataclasses import replace
+
 import cv2
 import pytest
 
@@ -8,10 +10,10 @@ from cad.detection.model import Model
 from cad.training.fingerprints import patient_fingerprint, picture_fingerprint
 from cad.training.network.rounds import Fitting
 from scripts.make_default_model import Recipe, main, rebuild
-from tests.phantoms import HERE, SPACING_MM, phantom, write_cohort
+from tests.phantoms import HERE, SPACING_MM, phantom
 from tests.scripts.running import run_script
 
-TINY = Recipe(start=2, fit=(2,), refit=(2,))
+TINY = Recipe.of(2)
 COLUMNS = "image,patient,spacing_mm,label,x0,y0,x1,y1"
 
 
@@ -45,7 +47,6 @@ def data(tmp_path_factory):
     write_crops(folder / "cbis")
     write_whole(folder / "ddsm", "normal", (10, 11))
     write_whole(folder / "digital", "unmarked", (12, 13))
-    write_cohort(folder / "mias", [("m", "M", "normal")])
     return folder
 
 
@@ -76,7 +77,7 @@ def test_nothing_is_learnt_from_an_image_that_may_not_ship(model):
 
 
 def test_the_model_to_measure_has_seen_no_check_woman(data, model):
-    measured = rebuild(data, data / "work", Recipe(TINY.start, TINY.fit, refit=()), HERE)
+    measured = rebuild(data, data / "work", replace(TINY, refit=()), HERE)
     assert patient_fingerprint("P_3") in model.seen - measured.seen
     assert len(model.seen - measured.seen) == 3  # her two crops as well
 
@@ -86,5 +87,5 @@ def test_a_stopped_run_goes_on_from_its_last_round_to_the_same_network(data, mod
     rounds, run = [], Fitting.run
     monkeypatch.setattr(Fitting, "run", lambda *given: rounds.append(given[1]) or run(*given))
     resumed = rebuild(data, data / "work", TINY, HERE)
-    assert rounds == [2]
+    assert rounds == [3]
     assert resumed.method.network.digest == model.method.network.digest
