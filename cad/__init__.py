@@ -17,6 +17,7 @@ __all__ = [
     "evaluate",
     "info",
     "read_mammogram",
+    "readers",
     "review",
     "suggest",
     "train",
@@ -34,6 +35,7 @@ _HOMES = {
     "evaluate": "cad.workflows.evaluate",
     "info": "cad.workflows.info",
     "read_mammogram": "cad.io",
+    "readers": "cad.workflows.readers",
     "review": "cad.workflows.review",
     "suggest": "cad.workflows.suggest",
     "train": "cad.workflows.train",
@@ -52,6 +54,7 @@ if TYPE_CHECKING:
     from cad.workflows.evaluate import evaluate
     from cad.workflows.figures import draw_figures
     from cad.workflows.info import info
+    from cad.workflows.readers import readers
     from cad.workflows.review import review
     from cad.workflows.suggest import suggest
     from cad.workflows.train import train

@@ -22,6 +22,7 @@ from cad.cli import (
     evaluate,
     figures,
     info,
+    readers,
     review,
     suggest,
     train,
@@ -94,5 +95,6 @@ _add(suggest.suggest)
 _add(evaluate.evaluate)
 _add(figures.figures)
 _add(contrast.contrast)
+_add(readers.readers)
 _add(compare.compare)
 _add(info.info)

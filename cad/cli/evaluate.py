@@ -58,6 +58,7 @@ def evaluate(
     block_px: options.BlockPx = None,
     spacing: options.Spacing = None,
     invert: options.Invert = None,
+    readers: options.Readers = "majority",
     min_calcifications: options.MinCalcifications = 0,
     names: options.Names = False,
     seed: options.Seed = 0,
@@ -76,7 +77,7 @@ def evaluate(
     protocol = Protocol(
         folds, repeats, split, hide_marks, seed, threshold, HitRule.parse(hit), min_calcifications
     )
-    plan = Plan(datasets, subject, protocol, spacing, invert)
+    plan = Plan(datasets, subject, protocol, spacing, invert, readers)
     done = run_evaluation(plan, out, options.workers(jobs, scheduler), names=names)
     for warning in done.metrics["warnings"]:
         console.warn(warning)
@@ -90,16 +91,22 @@ def evaluate(
 
 
 def _show_cohort(metrics: Mapping[str, Any]) -> None:
+    from cad.reports.evaluation_tables import reference_standard
+
     cohort, settings, count = metrics["cohort"], metrics["settings"], console.count
     kinds = [f"{cohort[f'{kind}_images']:,} {kind}" for kind in ("normal", "unmarked")]
     if cohort["positive_images"]:
         kinds.insert(0, f"{cohort['positive_images']:,} positive")
+    if cohort["disputed_images"]:
+        kinds.append(f"{cohort['disputed_images']:,} disputed")
     if cohort["clusters"]:
         kinds.insert(
             0, f"{count(cohort['clusters'], 'cluster')} in {cohort['images_with_clusters']:,}"
         )
     everyone = f"{count(cohort['images'], 'image')} of {count(cohort['patients'], 'patient')}"
     console.say(f"{everyone}: {', '.join(kinds)}.")
+    if truth := reference_standard(metrics):
+        console.say(truth)
     if settings["model"]:
         console.say(f"Model {settings['model']['name']}; nothing was trained.")
     elif settings["detections"]:

@@ -67,6 +67,12 @@ Invert = Annotated[
 MinCalcifications = Annotated[
     int, typer.Option(metavar="N", help="Leave out clusters with fewer calcifications.")
 ]
+Readers = Annotated[
+    str,
+    typer.Option(
+        "--readers", metavar="RULE", help="Whose word is the truth: majority, any, all or a name."
+    ),
+]
 Spacing = Annotated[
     float | None,
     typer.Option("--spacing", metavar="MM", help="The side of a pixel, for every image."),

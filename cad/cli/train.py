@@ -19,6 +19,7 @@ def train(
     block_px: options.BlockPx = None,
     spacing: options.Spacing = None,
     invert: options.Invert = None,
+    readers: options.Readers = "majority",
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
@@ -29,7 +30,7 @@ def train(
 
     chosen = choose_preset(preset, (learner,) if learner else (), block_mm, block_px, from_model)
     trained = run_training(
-        datasets, out, chosen, spacing, invert, seed, options.workers(jobs, scheduler)
+        datasets, out, chosen, spacing, invert, seed, options.workers(jobs, scheduler), readers
     )
     for warning in trained.warnings:
         console.warn(warning)

@@ -7,13 +7,26 @@ from pathlib import Path
 from cad.core.geometry import Region
 from cad.core.mammogram import DATA_SET, GIVEN
 
+MAJORITY = "majority"  # the rule by which several readers make one truth, unless another is chosen
+
 
 @dataclass(frozen=True)
 class Mark:
-    """A marked cluster, with the other columns of its row (pathology, density)."""
+    """An annotation.
+
+    Attributes:
+        region: Its outline.
+        extra: The other columns of its row, such as ``pathology``.
+        reader: Who drew it, if that is known. Several are named as ``Ann + Bo``.
+        kind: ``cluster``, or ``arterial`` or ``benign`` for calcium that is no cluster.
+        slice: In a volume, the number of its stored frame, from 1.
+    """
 
     region: Region
     extra: Mapping[str, str] = field(default_factory=dict)
+    reader: str = ""
+    kind: str = "cluster"
+    slice: int | None = None
 
 
 @dataclass(frozen=True)
@@ -44,6 +57,12 @@ class Case:
         invert: Whether it is a negative, or None to leave that to the reader of the file.
         alias: The image's own pseudonym, if its path holds the patient's name.
         own_name: Its name, while it goes by that pseudonym. It is never written out.
+        others: The marked calcium that is no cluster. Seldom is all of it marked.
+        readers: Those whose readings made its truth.
+        disputed: The findings on which they tie. A case that has any is never complete.
+        outvoted: The findings that too few of them marked.
+        undecided: Whether they tie on a cluster whose place none of them gives.
+        complete_elsewhere: Whether only its disputed findings keep it from being complete.
     """
 
     path: Path
@@ -68,6 +87,12 @@ class Case:
     invert: bool | None = None
     alias: str = ""
     own_name: str = field(default="", repr=False)
+    others: tuple[Mark, ...] = ()
+    readers: tuple[str, ...] = field(default=(), compare=False)
+    disputed: tuple[Mark, ...] = ()
+    outvoted: tuple[Mark, ...] = ()
+    undecided: bool = False
+    complete_elsewhere: bool = False
 
     @property
     def caption(self) -> str:
@@ -99,7 +124,15 @@ class Case:
 
     def without_annotations(self) -> "Case":
         """Return the case as if nobody had read it."""
-        return replace(self, clusters=(), clear=(), complete=False, positive=False)
+        unread = replace(self, clusters=(), clear=(), others=(), complete=False, positive=False)
+        return replace(
+            unread, readers=(), disputed=(), outvoted=(), undecided=False, complete_elsewhere=False
+        )
+
+    @property
+    def is_disputed(self) -> bool:
+        """Whether its readers tie on anything."""
+        return self.undecided or bool(self.disputed)
 
     @property
     def has_cluster(self) -> bool:

@@ -11,6 +11,7 @@ from cad.core.marks import Case
 from cad.core.study import group_exams, scorable
 from cad.evaluation.images.detection_summary import MOST_GROUPS
 from cad.io.datasets import Survey
+from cad.io.datasets.votes import count_annotations
 from cad.io.images.header import Header
 from cad.training.trainer import count_cohort
 
@@ -46,10 +47,12 @@ def describe_flow(listed: Sequence[Case], tested: Sequence[Case]) -> dict[str, d
     A patient is left out only with her last image, so that patients add up as images do.
     """
     read = {case.name for case in tested}
+    unscored = [case for case in tested if not (case.has_cluster or case.complete)]
     steps = {
         "listed": listed,
         "unreadable": [case for case in listed if case.name not in read],
-        "unmarked": [case for case in tested if not (case.has_cluster or case.complete)],
+        "unmarked": [case for case in unscored if not case.is_disputed],
+        "disputed": [case for case in unscored if case.is_disputed],
         "scored": [case for case in tested if case.has_cluster or case.complete],
         "annotated": [case for case in tested if case.clusters],
         "positive": [case for case in tested if case.positive and not case.clusters],
@@ -57,7 +60,8 @@ def describe_flow(listed: Sequence[Case], tested: Sequence[Case]) -> dict[str, d
     }
     patients = {step: {case.patient for case in cases} for step, cases in steps.items()}
     patients["unreadable"] -= {case.patient for case in tested}
-    patients["unmarked"] -= patients["scored"]
+    patients["disputed"] -= patients["scored"]
+    patients["unmarked"] -= patients["scored"] | patients["disputed"]
     return {step: {"images": len(steps[step]), "patients": len(patients[step])} for step in steps}
 
 
@@ -72,11 +76,14 @@ def describe_cohort(members: Sequence[Member]) -> dict[str, Any]:
         own = [each.case for each in exam]
         known = "negative" if all(case.is_normal for case in own) else "unknown"
         groups["positive" if any(case.has_cluster for case in own) else known].append(exam)
+    unscored = [case for case in cases if not (case.has_cluster or case.complete)]
     groups["all"] = list(exams.values())
     return {
         **count_cohort(cases),
         "positive_images": sum(case.positive and not case.clusters for case in cases),
-        "unmarked_images": sum(not (case.has_cluster or case.complete) for case in cases),
+        "unmarked_images": sum(not case.is_disputed for case in unscored),
+        "disputed_images": sum(case.is_disputed for case in unscored),
+        **count_annotations(cases),
         "groups": {name: _describe_exams(own) for name, own in groups.items()},
     }
 

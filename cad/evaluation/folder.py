@@ -39,6 +39,7 @@ COLUMNS = {
     "scores": ("level", "patient", "exam", "laterality", "image", "truth", "score", "flagged"),
     "folds": ("image", "patient", "repeat", "fold", "threshold", "pseudonym"),
     "changes": ("image", *Box._fields, "score_start", "score_final", "change"),
+    "disputed": ("image", "patient", *Box._fields, "reader"),
     "lesions": ("image", "patient", *Box._fields, "score", "threshold", "found"),
 }
 
@@ -314,4 +315,5 @@ def _outcome(stored: Mapping[str, Any], of_table: bool) -> ImageOutcome:
         breast,
         exam,
         bool(stored.get("may_be_cut", of_table)),
+        tuple(map(float, stored.get("disputed_scores", ()))),
     )

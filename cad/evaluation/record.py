@@ -73,6 +73,17 @@ class Record:
         tables: dict[str, list[Row]] = {name: [] for name in COLUMNS}
         tables["iterations"], tables["folds"] = self.tally.rows(), self.folds
         tables["changes"] = [change._asdict() for change in self.changes]
+        tables["disputed"] = [
+            dict(
+                zip(
+                    COLUMNS["disputed"],
+                    (c.name, c.patient, *m.region.bounds, m.reader),
+                    strict=True,
+                )
+            )
+            for c in self.cases
+            for m in c.disputed
+        ]
         if repeats := self.repeats:
             summary = DetectionSummary(repeats)
             extras = [{**case.extra, **mark.extra} for case in self.cases for mark in case.clusters]

@@ -7,7 +7,7 @@ from pathlib import Path
 from cad.batch.workers import Workers, map_images
 from cad.core.marks import Case
 from cad.evaluation.folder import DETECTIONS
-from cad.evaluation.images.outcomes import judge
+from cad.evaluation.images.outcomes import judge, shows_false_positives
 from cad.evaluation.images.patient_folds import Repeat
 from cad.evaluation.images.protocol import Protocol
 from cad.evaluation.images.scoring import Tested, Tester
@@ -98,6 +98,6 @@ class _Keeper:
         if not any(case.is_normal for case in record.cases):
             record.warnings.append(
                 "The set has no normal images, so false positives are counted on the marked ones."
-                if any(case.complete for case in record.cases)
+                if any(map(shows_false_positives, record.cases))
                 else "No image is fully annotated or normal, so false positives cannot be counted."
             )

@@ -28,7 +28,7 @@ from cad.figures.drawing.spots import Spot
 from cad.figures.saved import Entry, Picture, read_entries, with_annotations
 from cad.io.results.folder import ResultsFolder
 from cad.reports.anonymity import Anonymity
-from cad.reports.evaluation_tables import evaluation_tables, headlines, interval
+from cad.reports.evaluation_tables import evaluation_tables, headlines, interval, reference_standard
 from cad.reports.pages import counted, data_url, write_page
 from cad.reports.tables import write_tables
 
@@ -129,6 +129,7 @@ class Report:
                 called=anonymity.image if anonymity else str,
                 hit=evaluation.hit,
                 headlines=headlines(evaluation.metrics),
+                reference_standard=reference_standard(metrics),
                 tables=tables,
                 lesions=evaluation.lesions,
                 lesion_columns=anonymity.columns(extras) if anonymity else next(iter(extras), {}),

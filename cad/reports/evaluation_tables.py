@@ -27,6 +27,7 @@ _MEASURES = {
 }
 _POINT_COLUMNS = ("Threshold", "Found", "Sensitivity", "By patient", "Extra detections")
 _LEAST_P = 0.001
+_TRUTHS = {"majority": "most", "any": "any", "all": "all"}
 
 
 def evaluation_tables(metrics: Metrics, rates: Sequence[Rates]) -> dict[str, Table]:
@@ -68,9 +69,30 @@ def headlines(metrics: Metrics) -> list[tuple[str, str]]:
     return [(interval(result), words) for words, result in results.items() if result]
 
 
+def reference_standard(metrics: Metrics) -> str:
+    """Say how several readers made the truth, or nothing if there was one reading."""
+    cohort, rule = metrics["cohort"], metrics["settings"].get("readers", "majority").strip()
+    if rule.lower() not in _TRUTHS:
+        return f"The truth is the reading of {rule} alone."
+    if not cohort.get("images_read_twice"):
+        return ""
+    return (
+        f"The truth is what {_TRUTHS[rule.lower()]} of an image's readers marked: "
+        f"{counted(cohort['readers'], 'reader')} in all, and more than one on "
+        f"{counted(cohort['images_read_twice'], 'image')}. Disputed findings, on which they tie, "
+        f"are neither misses nor false positives: {cohort['disputed']:,}. "
+        f"Outvoted findings are no clusters: {cohort['outvoted']:,}."
+    )
+
+
 def interval(estimate: Mapping[str, float] | None) -> str:
     """Return an estimate's value with its interval, or a dash where it is undefined."""
     return "{value:.2f} ({low:.2f} to {high:.2f})".format(**estimate) if estimate else _NONE
+
+
+def p_value(p: float) -> str:
+    """Return a P value as journals print it."""
+    return f"<{_LEAST_P}" if p < _LEAST_P else f"{p:.3f}"
 
 
 def _count(mean: float | None) -> str:
@@ -255,5 +277,5 @@ def _difference(row: Difference) -> list[str]:
         f"{row.b:.3f}",
         f"{row.difference:+.3f}",
         f"{row.low:+.3f} to {row.high:+.3f}",
-        f"<{_LEAST_P}" if row.p < _LEAST_P else f"{row.p:.3f}",
+        p_value(row.p),
     ]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from cad.batch.workers import Workers
+from cad.core.marks import MAJORITY
 from cad.detection.matching import HitRule
 from cad.detection.model import Model
 from cad.detection.pipeline import beyond_the_model
@@ -66,6 +67,7 @@ def evaluate(
     block_px: int | None = None,
     spacing_mm: float | None = None,
     invert: bool | None = None,
+    readers: str = MAJORITY,
     min_calcifications: int = 0,
     names: bool = False,
     seed: int = 0,
@@ -93,6 +95,7 @@ def evaluate(
         block_px: The same in pixels.
         spacing_mm: The side of a pixel, which overrides the files' and the data set's.
         invert: Whether the images are negatives. By default, those with a bright background are.
+        readers: Whose word is the truth: ``majority``, ``any``, ``all`` or a reader's name.
         min_calcifications: Leave out the detections that have fewer calcifications than this.
         names: Show the images' names in the figures and the report, in place of pseudonyms.
         seed: Fixes the folds, the samples and the learners.
@@ -104,7 +107,7 @@ def evaluate(
     protocol = Protocol(
         folds, repeats, split, hide_marks, seed, threshold, HitRule.parse(hit), min_calcifications
     )
-    plan = Plan(as_paths(datasets), subject, protocol, spacing_mm, invert)
+    plan = Plan(as_paths(datasets), subject, protocol, spacing_mm, invert, readers)
     return run_evaluation(plan, Path(out), Workers(jobs, scheduler), names=names)
 
 
@@ -115,7 +118,7 @@ def run_evaluation(plan: Plan, out: Path, workers: Workers, *, names: bool) -> E
     if not isinstance(subject, Preset) and subject.option == "detections":
         check_not_overwritten(subject.path, out)
     with hold_folder(out), staged(out) as staging:
-        reading = plan.spacing_mm, plan.invert, workers.progress
+        reading = plan.spacing_mm, plan.invert, workers.progress, plan.readers
         survey = open_survey(plan.datasets, _marked_needed(plan), *reading).anonymous()
         dataset, protocol = survey.dataset, plan.protocol
         record = Record(gather_members(survey), BlockTally(protocol), warnings=[*dataset.warnings])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cad.core.marks import MAJORITY
 from cad.detection.model import Model, checked_threshold
 from cad.errors import SettingsError
 from cad.evaluation.images.protocol import Protocol
@@ -65,13 +66,14 @@ def choose_repeats(subject: Subject, repeats: int | None) -> int:
 
 @dataclass(frozen=True)
 class Plan:
-    """The data sets, what is tested on them, and how. The last two override their own."""
+    """The data sets, what is tested on them, and how. Spacing and polarity override their own."""
 
     datasets: Sequence[Path]
     subject: Subject
     protocol: Protocol
     spacing_mm: float | None = None
     invert: bool | None = None
+    readers: str = MAJORITY
 
     def __post_init__(self) -> None:
         protocol = self.protocol
@@ -99,6 +101,7 @@ class Plan:
             "hit": str(protocol.hit),
             "spacing_mm": self.spacing_mm,
             "invert": self.invert,
+            "readers": self.readers,
         }
         features, titles = None, {}
         if isinstance(subject, Preset):
@@ -146,3 +149,4 @@ class Plan:
                 yield from ((n, getattr(subject.features, n)) for n in ("block_mm", "block_px"))
         yield "min_calcifications", protocol.min_calcifications or None
         yield "spacing", self.spacing_mm
+        yield "readers", None if self.readers == MAJORITY else self.readers

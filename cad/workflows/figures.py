@@ -6,7 +6,7 @@ from itertools import compress
 from pathlib import Path
 
 from cad.batch.workers import Workers, map_images
-from cad.core.marks import Dataset
+from cad.core.marks import MAJORITY, Dataset
 from cad.core.study import counted, scorable
 from cad.errors import DatasetError, ResultsError, SettingsError
 from cad.evaluation.folder import (
@@ -120,7 +120,7 @@ def _draw_evaluation(folder: Path, choices: Choices, workers: Workers, drawn: Dr
         paths = choices.marks or results.manifest.datasets or as_paths(settings["datasets"])
     try:
         reading = {key: settings.get(key) for key in ("spacing_mm", "invert")}
-        dataset = read_dataset(*paths, **reading)
+        dataset = read_dataset(*paths, **reading, readers=settings.get("readers", MAJORITY))
     except DatasetError as error:
         if choices.marks:
             raise

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cad.batch.workers import Workers
+from cad.core.marks import MAJORITY
 from cad.errors import SettingsError
 from cad.training.fingerprints import is_among
 from cad.training.learners import require_storable
@@ -44,6 +45,7 @@ def train(
     block_px: int | None = None,
     spacing_mm: float | None = None,
     invert: bool | None = None,
+    readers: str = MAJORITY,
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -61,6 +63,7 @@ def train(
         block_px: The same in pixels.
         spacing_mm: The side of a pixel, which overrides the files' and the data set's.
         invert: Whether the images are negatives. By default, those with a bright background are.
+        readers: Whose word is the truth: ``majority``, ``any``, ``all`` or a reader's name.
         seed: Fixes the samples, the folds and the trees.
         jobs: How many processes to use. By default, one a core.
         scheduler: The address of a Dask cluster that sees the same files.
@@ -68,7 +71,9 @@ def train(
     start = Path(from_model) if from_model else None
     chosen = choose_preset(preset, (learner,) if learner else (), block_mm, block_px, start)
     workers = Workers(jobs, scheduler)
-    return run_training(as_paths(datasets), Path(out), chosen, spacing_mm, invert, seed, workers)
+    return run_training(
+        as_paths(datasets), Path(out), chosen, spacing_mm, invert, seed, workers, readers
+    )
 
 
 def run_training(
@@ -79,13 +84,16 @@ def run_training(
     invert: bool | None,
     seed: int,
     workers: Workers,
+    readers: str = MAJORITY,
 ) -> Trained:
     """Do the work of ``train``."""
     if seed < 0:
         raise SettingsError(f"--seed is {seed}; use 0 or more.")
     require_storable(preset.learners[0])
     check_model_out(out)
-    dataset = open_dataset(paths, spacing_mm=spacing_mm, invert=invert, progress=workers.progress)
+    dataset = open_dataset(
+        paths, spacing_mm=spacing_mm, invert=invert, readers=readers, progress=workers.progress
+    )
     pool = gather_pool(dataset.cases, preset, seed, workers)
     warnings = [*dataset.warnings, *pool.warnings(), *_seen_before(pool.measured_cases, preset)]
     cases = [measured_case.case for measured_case in pool.measured_cases]

@@ -24,6 +24,7 @@ class ImageOutcome:
         exam: Likewise for one exam.
         may_be_cut: Whether detections below some score may be missing, as from a supplied table.
             Our own models list every candidate that any threshold could report.
+        disputed_scores: Those of the detections of disputed findings, neither right nor wrong.
     """
 
     image: str
@@ -36,6 +37,7 @@ class ImageOutcome:
     breast: int | None = None
     exam: int | None = None
     may_be_cut: bool = False
+    disputed_scores: tuple[float, ...] = ()
 
     @property
     def is_normal(self) -> bool:
@@ -50,7 +52,8 @@ class ImageOutcome:
     @property
     def scores(self) -> list[float]:
         """Those of all its detections."""
-        return [score for score in self.lesion_scores if score is not None] + [*self.other_scores]
+        found = (score for score in self.lesion_scores if score is not None)
+        return [*found, *self.other_scores, *self.disputed_scores]
 
     def reports(self, score: float | None) -> bool:
         """Tell whether a detection with this score is reported at the operating point."""
@@ -65,12 +68,26 @@ def judge(
 ) -> ImageOutcome:
     """Judge a result. The operating threshold defaults to the result's own."""
     hits = match(case.clusters, result.clusters, result.spacing_mm, hit)
+    unmatched = (each for index, each in enumerate(result.clusters) if index not in hits)
+    scores: dict[bool, list[float]] = {True: [], False: []}
+    for each in unmatched:
+        is_disputed = 0 in match(case.disputed, [each], result.spacing_mm, hit)
+        scores[is_disputed].append(each.score)
     return ImageOutcome(
         case.name,
         case.patient,
-        case.complete,
+        shows_false_positives(case),
         tuple(None if index is None else result.clusters[index].score for index in hits),
-        tuple(each.score for index, each in enumerate(result.clusters) if index not in hits),
+        tuple(scores[False]),
         result.threshold if threshold is None else threshold,
         case.positive,
+        disputed_scores=tuple(scores[True]),
     )
+
+
+def shows_false_positives(case: Case) -> bool:
+    """Tell whether a detection is false that finds neither a cluster nor a disputed finding.
+
+    An image that has only disputed findings is neither normal nor annotated, so none counts on it.
+    """
+    return case.complete or (case.complete_elsewhere and bool(case.clusters))

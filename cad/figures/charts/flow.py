@@ -9,7 +9,7 @@ from matplotlib.text import Text
 from cad.figures import style
 from cad.figures.charts.publication import PAGE_MM, journal_style, new_figure
 
-_LEFT_OUT = {"unreadable": "Could not be read", "unmarked": "Not labelled"}
+_LEFT_OUT = {"unreadable": "Could not be read", "unmarked": "Not labelled", "disputed": "Disputed"}
 _SCORED = {
     "annotated": "With annotated clusters",
     "positive": "Positive, place unknown",
@@ -26,7 +26,8 @@ def flow_figure(flow: Mapping[str, Mapping[str, int]]) -> Figure:
     def counts(step: str) -> str:
         return ", ".join(f"{n:,} {noun[:-1] if n == 1 else noun}" for noun, n in flow[step].items())
 
-    reasons = [f"{why}: {counts(step)}" for step, why in _LEFT_OUT.items() if flow[step]["images"]]
+    left = (step for step in _LEFT_OUT if step in flow and flow[step]["images"])
+    reasons = [f"{_LEFT_OUT[step]}: {counts(step)}" for step in left]
     kinds = [step for step in _SCORED if flow[step]["images"]]
     with journal_style():
         figure = new_figure(PAGE_MM, 72)

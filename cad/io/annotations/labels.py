@@ -6,10 +6,12 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
+from cad.core.findings import ARTERIAL, BENIGN
 from cad.io.annotations.readers import READER_WORDS
 from cad.io.delimited import column_key
 
 MEANINGS_FILE = "meanings.csv"
+SKIN = "skin"  # calcium in the skin if it is small, and else the skin itself
 NO_CLASS = "no class"  # the name of what a tool with classes saved without one
 
 _Key = TypeVar("_Key")
@@ -28,10 +30,11 @@ class Label(Enum):
 
 
 class Meaning(NamedTuple):
-    """The label for a name, and what a user should know of that choice."""
+    """The label for a name, what a user should know of that choice, and any ``calcium_kind``."""
 
     label: Label | None
     doubt: str = ""
+    kind: str = ""
 
 
 class Kind(Enum):
@@ -58,6 +61,8 @@ _TOOLS_WORDS = (
 _NO_WORD = rf"(({_TOOLS_WORDS})s?\b|[0-9 ])"
 _DENIALS = "no|non|not|without|geen|kein\\w*|ohne|pas de|sans|sem|senza|sin"
 _LESIONS = r"\bmass|tumou?r|nodul|spicul|distortion|as+ym|lymph|cyst|fibroadenoma"
+_ARTERIAL, _BENIGN = "vascular|arterial", "coarse(?! het)|macro|popcorn|skin"
+_BARE_CALCIUM = rf"^({_ARTERIAL}|bacs?|coarse|popcorn)\b{_NO_WORD}*$"
 _KINDS = (  # the first that matches
     (Kind.UNNAMED, rf"^{_NO_WORD}*$"),
     (Kind.NUMBERED, rf"^class {_NO_WORD}+$"),
@@ -66,7 +71,8 @@ _KINDS = (  # the first that matches
         Kind.NORMAL,
         rf"\b({_DENIALS}) ?(a |any |suspicious )?(mi[ck]ro ?)?(calc|(ver)?kalk|cluster|mc)",
     ),
-    (Kind.OTHER, rf"(?=.*({_CALCIUM})).*(vascular|arterial|coarse(?! het)|macro|popcorn|skin)"),
+    (Kind.OTHER, rf"(?=.*({_CALCIUM})).*({_ARTERIAL}|{_BENIGN})"),
+    (Kind.OTHER, _BARE_CALCIUM),
     (Kind.CLUSTER, r"cluster|\bgroup|\bmcc|^positive$"),
     (Kind.CALCIFICATION, _CALCIUM),
     (Kind.OTHER, _LESIONS),
@@ -92,6 +98,23 @@ def kind_of(name: str) -> Kind:
     if _ONLY_SIGNS.fullmatch(name):
         return Kind.UNKNOWN
     return next((kind for kind, sign in _KINDS if re.search(sign, words)), Kind.UNKNOWN)
+
+
+@lru_cache(maxsize=4096)
+def calcium_kind(name: str) -> str:
+    """Return ``arterial`` or ``benign`` for a name of calcium that is no cluster, or else nothing.
+
+    What is only named ``skin`` is that, until its size is known.
+    """
+    words = _words(name)
+    if not re.search(rf"{_CALCIUM}|{_BARE_CALCIUM}", words):
+        return SKIN if re.fullmatch(r"skin[0-9 ]*", words) else ""
+    return ARTERIAL if re.search(rf"{_ARTERIAL}|\bbacs?\b", words) else BENIGN
+
+
+def is_bare_calcium(name: str) -> bool:
+    """Tell whether a name is one word such as ``coarse``, which may also describe a cluster."""
+    return bool(re.search(_BARE_CALCIUM, _words(name)))
 
 
 def name_key(name: str) -> str:
@@ -190,11 +213,11 @@ class Vocabulary:
     def meaning(self, name: str) -> Meaning:
         """Return what a region of this name is."""
         label: Label | None = self._own_label(name)
-        kind = kind_of(name)
+        kind, calcium = kind_of(name), calcium_kind(name) * (label is Label.OTHER)
         if label is Label.OTHER and not self._is_about_ours:
             label = None  # in a set of masses, nobody looked for calcifications
         if self.stated(name):
-            return Meaning(label)
+            return Meaning(label, kind=calcium)
         shown = repr(name if kind is Kind.NUMBERED else _SERIAL.sub("", name))
         if label is Label.UNMARKED:
             doubt = f"The name {shown} is not understood, so its images stay unmarked. "
@@ -206,7 +229,7 @@ class Vocabulary:
             doubt += f"If it is none, say so in {MEANINGS_FILE}."
         else:
             doubt = ""
-        return Meaning(label, doubt)
+        return Meaning(label, doubt, calcium)
 
     def of_nothing(self) -> Meaning:
         """Return what it means that an image's annotations are empty."""

@@ -11,6 +11,8 @@ LEAST_SHARE = 0.25  # of the smaller region: what two equal boxes share with a c
 LEAST_LIKENESS = 1 / 3  # intersection over union, for two files of one reading: half of each
 
 _LOOK_ALIKE = 0.5  # intersection over union: more is seldom two lesions
+_ROUNDING_PX = 1.5  # between a region's bounds and a box that was drawn around it
+_SLICES_APART = 10  # about 1 cm, over which one cluster shows in a volume
 _MOST_RIVALS = 20  # that one outline is measured against; no lesion has more readers
 _SAMPLES = (np.arange(64) + 0.5) / 64  # along each side of a box, to measure an area within it
 
@@ -21,6 +23,34 @@ class Outline(NamedTuple):
     region: Region
     reading: Hashable
     file: Hashable = None
+    slice: int | None = None
+
+    @property
+    def source(self) -> tuple[Hashable, Hashable]:
+        """What the outlines that were drawn together share."""
+        return self.reading, self.file
+
+
+def all_lesions(outlines: Sequence[Outline]) -> list[list[int]]:
+    """Return what ``same_lesions`` does, and each other outline alone, in the order drawn."""
+    shared = same_lesions(outlines)
+    alone = set(range(len(outlines))).difference(*shared)
+    return sorted([*shared, *([index] for index in alone)], key=min)
+
+
+def denied_by(clear: Region, lesions: Sequence[Region]) -> list[int]:
+    """Return the indices of the lesions that a reader rejects by calling a region clear.
+
+    The box of one lesion answers for that one alone. Any other region must cover half of a lesion.
+    """
+    offsets = [np.abs(np.subtract(each.bounds, clear.bounds)).max() for each in lesions]
+    if offsets and min(offsets) <= _ROUNDING_PX:
+        return [int(np.argmin(offsets))]
+    return [
+        index
+        for index, each in enumerate(lesions)
+        if 2 * _shared_area(each, clear) >= _area(each.bounds, each)
+    ]
 
 
 def same_lesions(outlines: Sequence[Outline]) -> list[list[int]]:
@@ -29,18 +59,18 @@ def same_lesions(outlines: Sequence[Outline]) -> list[list[int]]:
     The most alike are matched first, and a lesion never gets two outlines that one reader drew in
     one place. Ties go by position, so the order of the outlines does not matter.
     """
-    if len({outline[1:] for outline in outlines}) < 2:
+    if len({outline.source for outline in outlines}) < 2:
         return []
     areas = [_area(each.region.bounds, each.region) for each in outlines]
     ranks = [
-        (-area, *at.region.bounds, str(at[1:])) for area, at in zip(areas, outlines, strict=True)
+        (-area, *at.region.bounds, str(at.source)) for area, at in zip(areas, outlines, strict=True)
     ]
     likeness = dict(_pairs(outlines, areas))
     lesions = {index: [index] for index in range(len(outlines))}
     for pair in sorted(likeness, key=lambda at: (-likeness[at], sorted(ranks[i] for i in at))):
         first, second = (lesions[index] for index in pair)
-        sources = {outlines[index][1:] for index in first}
-        is_free = sources.isdisjoint(outlines[index][1:] for index in second)
+        sources = {outlines[index].source for index in first}
+        is_free = sources.isdisjoint(outlines[index].source for index in second)
         if first is not second and (is_free or likeness[pair] == 1):  # as a row given twice is
             first += second
             lesions |= dict.fromkeys(second, first)
@@ -58,7 +88,7 @@ def look_alikes(outlines: Sequence[Outline]) -> list[int]:
     found: set[int] = set()
     for pair in _rivals(outlines, _LOOK_ALIKE):
         first, second = (outlines[index] for index in pair)
-        if first[1:] == second[1:] and first.region.bounds != second.region.bounds:
+        if first.source == second.source and first.region.bounds != second.region.bounds:
             found.update(pair)
     return sorted(found)
 
@@ -84,11 +114,11 @@ def _pairs(
     """Yield each pair that may be one lesion, with its intersection over union."""
     for index, other in sorted(_rivals(outlines)):
         first, second = outlines[index], outlines[other]
-        boxes = np.array([first.region.bounds, second.region.bounds])
-        both = Box(*boxes[:, :2].max(axis=0), *boxes[:, 2:].min(axis=0))
-        shared = _area(both, first.region, second.region)
+        if first.slice and second.slice and abs(first.slice - second.slice) > _SLICES_APART:
+            continue
+        shared = _shared_area(first.region, second.region)
         likeness = shared and round(shared / max(areas[index] + areas[other] - shared, shared), 9)
-        if first[1:] == second[1:]:
+        if first.source == second.source:
             is_match = likeness == 1
         elif first.reading == second.reading:
             is_match = likeness >= LEAST_LIKENESS
@@ -96,6 +126,12 @@ def _pairs(
             is_match = shared > 0 and shared >= LEAST_SHARE * min(areas[index], areas[other])
         if is_match:
             yield frozenset((index, other)), likeness
+
+
+def _shared_area(first: Region, second: Region) -> float:
+    boxes = np.array([first.bounds, second.bounds])
+    both = Box(*boxes[:, :2].max(axis=0), *boxes[:, 2:].min(axis=0))
+    return _area(both, first, second) if both.x0 < both.x1 and both.y0 < both.y1 else 0.0
 
 
 def _area(box: Box, *regions: Region) -> float:

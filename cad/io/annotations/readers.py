@@ -1,7 +1,7 @@
 """How tables and tools say who drew an annotation."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from cad.io.delimited import column_key
 
@@ -24,6 +24,13 @@ def reader_in(fields: Mapping[str, object]) -> str:
     """Return the reader whom a row or a shape's attributes name, if they name one."""
     key = reader_key(fields)
     return str(fields[key]) if key and fields[key] is not None else ""
+
+
+def pooled(rows: Sequence[Mapping[str, str]]) -> dict[str, str]:
+    """Join one lesion's rows. The first's cells prevail, but the lesion is all its readers'."""
+    cells = {key: cell for row in reversed(rows) for key, cell in row.items()}
+    readers = " + ".join(sorted(set(map(reader_in, rows)) - {""}))
+    return cells | dict.fromkeys(filter(None, map(reader_key, rows)), readers)
 
 
 def reader_named(name: str) -> str:

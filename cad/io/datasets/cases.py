@@ -2,22 +2,32 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
-from cad.core.geometry import Mask, Region
+from cad.core.findings import BENIGN
+from cad.core.geometry import Region
 from cad.core.mammogram import ASSUMED
-from cad.core.marks import Case, Mark
+from cad.core.marks import Case
 from cad.errors import CadError
-from cad.io.annotations.labels import Label
+from cad.io.annotations.labels import SKIN, Label
+from cad.io.annotations.regions import length_px
 from cad.io.annotations.shapes import Target
 from cad.io.datasets.exposure import DATE_KEYS, with_exposure
 from cad.io.datasets.listing import Entry
 from cad.io.datasets.moved import FILE_ID
 from cad.io.datasets.placing import grouped, placed, without_repeats
+from cad.io.datasets.readings import Reading, identity, readings_of
 from cad.io.datasets.study import is_pseudonym
 from cad.io.images.header import Header
 from cad.io.images.spacing import choose_spacing, given_spacing
 
+_SKIN_CALCIUM_MM = 30.0  # an outline of the skin itself is far longer
+_OF_ONE_READING = ("mode", "birads", "confidence", "exam_birads", "exam_confidence", "seconds")
+_AS_READERS = (
+    "A table that names no reader counts as one reader, and a cluster that several outline is "
+    "counted once. If two tables are one reader's, give both a column named reader."
+)
 _BOTH_WAYS = "A region is labelled both cluster and clear, and counts as a cluster; remove one row."
 
 
@@ -25,20 +35,26 @@ class Joined(NamedTuple):
     """A case as far as its own entries make it.
 
     Attributes:
-        case: What is known of the image. Its ``pseudonym`` and ``exam`` are any that answers gave.
+        case: The bare image. Its ``pseudonym`` and ``exam`` are any that answers gave.
+        readings: What each reader says of it.
         date: Its rows' date, as written.
         problems: What is wrong with its annotations.
         doubts: Each warning, with the place that earned it.
     """
 
     case: Case
+    readings: tuple[Reading, ...]
     date: str
     problems: list[str]
     doubts: Sequence[tuple[str, str]]
 
 
 def join(
-    name: str, entries: Sequence[Entry], header: Header | None, spacing_mm: float | None
+    name: str,
+    entries: Sequence[Entry],
+    header: Header | None,
+    spacing_mm: float | None,
+    tables: Mapping[Path, str],
 ) -> Joined:
     """Join the entries of one image.
 
@@ -47,6 +63,7 @@ def join(
         entries: All that is said about it.
         header: What its file says, if that could be read.
         spacing_mm: The side of a pixel, which overrides theirs.
+        tables: Whose the unsigned rows of each table are.
     """
     pseudonym = next((each.patient for each in entries if _has_pseudonym(each)), "")
     exam = next(filter(None, map(_exam_pseudonym, entries)), "")
@@ -56,25 +73,32 @@ def join(
     entries = [replace(each, extra=_carried(each.extra)) for each in entries]
     problems = list(_contradictions(name, entries))
     if header:
-        entries = _on_the_image(entries, case, header, problems)
-    elif any(entry.region is not None for entry in entries):
-        entries = [each if each.region is None else _unmarked(each) for each in entries]
-    said = {entry.label: entry.where for entry in entries}
-    if Label.NORMAL in said and (found := said.get(Label.CLUSTER) or said.get(Label.POSITIVE)):
-        problems.append(
-            f"{said[Label.NORMAL]}: calls {name} normal, but {found} says that it holds a "
-            "cluster. Remove one of the two."
-        )
+        target = _target(case, header)
+        entries = _on_the_image(entries, target, problems)
+        readings = [_tidied(each, target.spacing_mm) for each in readings_of(entries, tables)]
+    else:
+        entries = [replace(e, calcium=None) if e.region is None else _unmarked(e) for e in entries]
+        readings = readings_of(entries, tables)
     notes = [(doubt, name) for doubt in doubts]
-    notes += [(doubt, entry.where) for entry in entries for doubt in entry.doubts]
-    notes += [(_BOTH_WAYS, where) for where in _answered_both_ways(entries)]
-    return Joined(_with_marks(case, entries), date, problems, notes)
+    for reading in readings:
+        problems += _normal_and_not(name, reading)
+        notes += [(doubt, entry.where) for entry in reading.entries for doubt in entry.doubts]
+        notes += [(_BOTH_WAYS, where) for where in _answered_both_ways(reading.entries)]
+    if len(readings) > 1:
+        unsigned = [own for each in readings if each.complete and (own := each.unsigned_tables)]
+        notes += [(_AS_READERS, str(t)) for own in unsigned for t in own if len(unsigned) > 1]
+    return Joined(case, tuple(readings), date, problems, notes)
 
 
 def _bare_case(name: str, entries: Sequence[Entry]) -> Case:
     patient = next((entry.patient for entry in entries if entry.patient), "")
     spacing_mm = next((entry.spacing_mm for entry in entries if entry.spacing_mm), None)
-    extra = {key: value for entry in reversed(entries) for key, value in entry.extra.items()}
+    extra = {
+        key: cell
+        for entry in reversed(entries)
+        for key, cell in entry.extra.items()
+        if key != "slice" and not (entry.is_answer and key in _OF_ONE_READING)
+    }
     path = entries[0].path.absolute()
     return Case(path, name, patient, spacing_mm, extra=_carried(extra), stated_patient=patient)
 
@@ -107,12 +131,13 @@ def _without_stand_ins(entry: Entry, header: Header | None) -> Entry:
     return entry
 
 
-def _on_the_image(
-    entries: Sequence[Entry], case: Case, header: Header, problems: list[str]
-) -> list[Entry]:
+def _target(case: Case, header: Header) -> Target:
     spacing, _ = choose_spacing(header, given_spacing(case.spacing_mm))
     size = header.width, header.height
-    target = Target(case.path, case.name, *size, spacing.mm, spacing.source == ASSUMED)
+    return Target(case.path, case.name, *size, spacing.mm, spacing.source == ASSUMED)
+
+
+def _on_the_image(entries: Sequence[Entry], target: Target, problems: list[str]) -> list[Entry]:
     found: list[Entry] = []
     for entry in entries:
         try:
@@ -120,9 +145,7 @@ def _on_the_image(
         except CadError as error:
             problems.append(str(error))
             found.append(_unmarked(entry))
-    if any(entry.is_speck for entry in found):
-        found = grouped(found, spacing.mm)
-    return without_repeats(found)
+    return found
 
 
 def _unmarked(entry: Entry) -> Entry:
@@ -130,24 +153,29 @@ def _unmarked(entry: Entry) -> Entry:
     return replace(entry, label=Label.UNMARKED, region=None)
 
 
-def _with_marks(case: Case, entries: Sequence[Entry]) -> Case:
-    marks = {  # a row given twice is one mark
-        (entry.label, _identity(entry.region)): Mark(entry.region, entry.extra)
-        for entry in entries
-        if isinstance(entry.region, Region)
-    }
-    labels = {entry.label for entry in entries}
-    was_all_read = bool(labels & {Label.CLUSTER, Label.OTHER}) and Label.UNMARKED not in labels
-    is_in_doubt = Label.POSITIVE in labels or any(
-        (entry.file or entry.doubts) and entry.label is Label.UNMARKED for entry in entries
-    )
-    return replace(
-        case,
-        clusters=tuple(mark for (label, _), mark in marks.items() if label is Label.CLUSTER),
-        clear=tuple(mark.region for (label, _), mark in marks.items() if label is Label.CLEAR),
-        complete=(was_all_read or Label.NORMAL in labels) and not is_in_doubt,
-        positive=Label.POSITIVE in labels,
-    )
+def _tidied(reading: Reading, spacing_mm: float) -> Reading:
+    """Group a reader's single calcifications, and keep each of her lesions once."""
+    entries = reading.entries
+    if any(entry.is_speck for entry in entries):
+        entries = grouped(entries, spacing_mm)
+    entries = [_of_skin(each, spacing_mm) if each.kind == SKIN else each for each in entries]
+    return replace(reading, entries=without_repeats(entries))
+
+
+def _of_skin(entry: Entry, spacing_mm: float) -> Entry:
+    outline = entry.calcium
+    is_small = isinstance(outline, Region) and length_px(outline) * spacing_mm <= _SKIN_CALCIUM_MM
+    return replace(entry, kind=BENIGN, calcium=outline if is_small else None)
+
+
+def _normal_and_not(name: str, reading: Reading) -> Iterator[str]:
+    said = {entry.label: entry.where for entry in reading.entries}
+    if Label.NORMAL in said and (found := said.get(Label.CLUSTER) or said.get(Label.POSITIVE)):
+        yield (
+            f"{said[Label.NORMAL]}: calls {name} normal, but {found} says that it holds a "
+            "cluster. Remove one of the two; or, if two readers disagree, name them in a column "
+            "reader, or give each a folder such as reader1."
+        )
 
 
 def _contradictions(name: str, entries: Sequence[Entry]) -> Iterator[str]:
@@ -163,12 +191,8 @@ def _contradictions(name: str, entries: Sequence[Entry]) -> Iterator[str]:
 
 
 def _answered_both_ways(entries: Sequence[Entry]) -> Iterator[str]:
-    regions = [(_identity(e.region), e) for e in entries if isinstance(e.region, Region)]
+    regions = [(identity(e.region), e) for e in entries if isinstance(e.region, Region)]
     clusters = {key: entry.where for key, entry in regions if entry.label is Label.CLUSTER}
     for key, entry in regions:
         if entry.label is Label.CLEAR and key in clusters:
             yield f"{clusters[key]} and {entry.where}"
-
-
-def _identity(region: Region) -> object:
-    return (region.bounds, region.inside.tobytes()) if isinstance(region, Mask) else region

@@ -13,6 +13,8 @@ from cad.io.annotations.masks import MaskFile
 from cad.io.annotations.shapes import Drawing
 from cad.io.delimited import parse_number
 
+UNPLACED_CALCIUM = "An outline of arterial or benign calcium is not understood, and is left out."
+
 _EXAMPLES = 3
 _PLAIN = Vocabulary()
 
@@ -32,6 +34,9 @@ class Entry:
         is_speck: Whether the region is a point or one calcification, yet to be grouped.
         is_blank: Whether it is a row that gives neither a label nor a region.
         doubts: What a user should know about how the statement was read.
+        calcium: The outline of calcium that is no cluster, which has no bearing on the label.
+        kind: Of that calcium: ``arterial`` or ``benign``.
+        slice: In a volume, the number of the region's stored frame, from 1.
     """
 
     path: Path
@@ -49,6 +54,9 @@ class Entry:
     is_speck: bool = False
     is_blank: bool = False
     doubts: tuple[str, ...] = ()
+    calcium: Region | MaskFile | None = None
+    kind: str = ""
+    slice: int | None = None
 
 
 @dataclass

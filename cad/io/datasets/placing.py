@@ -1,18 +1,19 @@
 """From what was drawn to clusters, once the image's size and spacing are known."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from cad.core.findings import BENIGN
 from cad.core.geometry import Box, Circle, Region
-from cad.errors import DatasetError
+from cad.errors import CadError, DatasetError
 from cad.io.annotations.filling import filled_spans, region_of
 from cad.io.annotations.labels import MEANINGS_FILE, Kind, Label, Meaning, kind_of, telling
 from cad.io.annotations.lesions import Outline, look_alikes, same_lesions
 from cad.io.annotations.masks import Layer, Layers, MaskFile, mask_layers
-from cad.io.annotations.readers import reader_in, reader_key, reader_named
+from cad.io.annotations.readers import pooled, reader_in, reader_named
 from cad.io.annotations.regions import (
     LEAST_CALCIFICATIONS,
     LINK_MM,
@@ -23,8 +24,8 @@ from cad.io.annotations.regions import (
     length_px,
 )
 from cad.io.annotations.shapes import Drawing, Form, Shape, Target
-from cad.io.datasets.listing import Entry
-from cad.io.datasets.readings import Reading, reading_of
+from cad.io.datasets.listing import UNPLACED_CALCIUM, Entry
+from cad.io.datasets.readings import source_of
 from cad.io.images.header import MAX_PIXELS
 
 POINT_RADIUS_MM = 5.0  # of the cluster that a lone point stands for: most are about 1 cm across
@@ -32,7 +33,7 @@ POINT_RADIUS_MM = 5.0  # of the cluster that a lone point stands for: most are a
 _OF_A_REGION = {Label.NORMAL: Label.CLEAR, Label.POSITIVE: Label.CLUSTER}
 _OF_THE_IMAGE = {Label.CLUSTER: Label.POSITIVE, Label.CALCIFICATION: Label.POSITIVE}
 _PLACED = (Label.CLUSTER, Label.CALCIFICATION, Label.CLEAR)
-_COUNTED_ONCE = "A cluster that another reader, table or file outlines too is counted once."
+_COUNTED_ONCE = "A cluster that another table or file outlines too is counted once."
 _COUNTED_TWICE = (
     "Two outlines in one table or file are nearly the same, and count as two clusters. If two "
     "readers drew them, add a column named reader, or give each reader a file."
@@ -47,6 +48,8 @@ def placed(entry: Entry, target: Target) -> list[Entry]:
             f"{entry.where}: was drawn on an image of {entry.size[0]} x {entry.size[1]} pixels, "
             f"but {target.name} is {size[0]} x {size[1]}. Use the image at the size it was read at."
         )
+    if entry.calcium is not None:
+        return _of_calcium(entry, entry.calcium, target)
     if isinstance(entry.region, MaskFile):
         return list(_of_mask(entry, entry.region, target))
     if isinstance(entry.region, Drawing):
@@ -58,24 +61,28 @@ def placed(entry: Entry, target: Target) -> list[Entry]:
 
 
 def grouped(entries: Sequence[Entry], spacing_mm: float) -> list[Entry]:
-    """Replace an image's points and single calcifications by the clusters that they form.
+    """Replace a reader's points and single calcifications by the clusters that they form.
 
-    Each reader's are grouped apart, or two readers' marks of one calcification would count as two.
+    Each source's are grouped apart, or two marks of one calcification would count as two.
     """
     kept = [entry for entry in entries if not entry.is_speck]
     outlines = [e.region for e in kept if e.label is Label.CLUSTER and isinstance(e.region, Region)]
-    by_reader: dict[Reading, list[tuple[Entry, Region]]] = defaultdict(list)
+    by_source: dict[str, list[tuple[Entry, Region]]] = defaultdict(list)
     for entry in entries:
         speck = entry.region if entry.is_speck and isinstance(entry.region, Region) else None
         if speck and not any(outline.contains(*speck.centre) for outline in outlines):
-            by_reader[reading_of(entry)].append((entry, speck))
+            by_source[source_of(entry)].append((entry, speck))
     scattered = []
-    for specks in by_reader.values():
+    for specks in by_source.values():
         for group in group_specks([region for _, region in specks], spacing_mm):
             members = [specks[index] for index in group]
             is_calcium = all(entry.label is Label.CALCIFICATION for entry, _ in members)
             if is_calcium and len(group) < LEAST_CALCIFICATIONS:
                 scattered.append(members[0][0])
+                kept += [
+                    replace(entry, label=None, region=None, calcium=region, kind=BENIGN)
+                    for entry, region in members
+                ]
             else:
                 kept.append(_cluster_of(members, spacing_mm))
     if scattered and not any(entry.label is Label.CLUSTER for entry in kept):
@@ -88,19 +95,21 @@ def grouped(entries: Sequence[Entry], spacing_mm: float) -> list[Entry]:
 
 
 def without_repeats(entries: Sequence[Entry]) -> list[Entry]:
-    """Keep once a lesion that several readers, tables or files outline."""
+    """Keep once a lesion that several of one reader's tables or files outline."""
     outlined = {
-        index: Outline(entry.region, reading_of(entry), entry.file)
+        index: Outline(entry.region, source_of(entry), entry.file, entry.slice)
         for index, entry in enumerate(entries)
         if entry.label is Label.CLUSTER and isinstance(entry.region, Region)
     }
     kept, indices = list(entries), list(outlined)
     for lesion in same_lesions(list(outlined.values())):
         best, *repeats = members = [indices[member] for member in lesion]
-        kept[best] = replace(kept[best], extra=_pooled([entries[at].extra for at in members]))
+        kept[best] = replace(kept[best], extra=pooled([entries[at].extra for at in members]))
         for index in repeats:
             entry = entries[index]
-            is_news = outlined[index][1:] != outlined[best][1:]  # rather than a row given twice
+            is_news = (
+                outlined[index].source != outlined[best].source
+            )  # rather than a row given twice
             doubts = (*entry.doubts, *[_COUNTED_ONCE] * is_news)
             kept[index] = replace(entry, label=None, region=None, doubts=doubts)
     unsigned = [
@@ -112,13 +121,6 @@ def without_repeats(entries: Sequence[Entry]) -> list[Entry]:
     for member in look_alikes([outlined[index] for index in unsigned]):
         kept[unsigned[member]] = _doubting(kept[unsigned[member]], _COUNTED_TWICE)
     return kept
-
-
-def _pooled(rows: Sequence[Mapping[str, str]]) -> dict[str, str]:
-    """The first row's cells prevail, but a lesion is all its readers', not the first's alone."""
-    pooled = {key: cell for row in reversed(rows) for key, cell in row.items()}
-    readers = " + ".join(sorted(set(map(reader_in, rows)) - {""}))
-    return pooled | dict.fromkeys(filter(None, map(reader_key, rows)), readers)
 
 
 def _cluster_of(members: Sequence[tuple[Entry, Region]], spacing_mm: float) -> Entry:
@@ -145,7 +147,8 @@ def _said(entry: Entry, meaning: Meaning, region: Region | None = None) -> Entry
     entry = _doubting(entry, meaning.doubt)
     label = _OF_A_REGION.get(meaning.label, meaning.label) if meaning.label and region else None
     if label not in _PLACED:
-        return replace(entry, label=meaning.label, region=None)
+        calcium = region if meaning.kind else None
+        return replace(entry, label=meaning.label, region=None, calcium=calcium, kind=meaning.kind)
     return replace(entry, label=label, region=region)
 
 
@@ -168,18 +171,36 @@ def _of_drawing(entry: Entry, drawing: Drawing, target: Target) -> Iterator[Entr
         yield _said(entry, Meaning(None) if drawing.is_unused else entry.vocabulary.of_nothing())
     _check_limits(shapes, entry.where, target)
     for shape in shapes:
-        meaning = entry.vocabulary.meaning(shape.name)
+        meaning, signed = entry.vocabulary.meaning(shape.name), _by(entry, shape.reader)
         if shape.form is Form.UNREAD:
             yield _said(entry, Meaning(Label.UNMARKED, shape.doubt))
         elif shape.form is Form.WHOLE_IMAGE:
             label = meaning.label and _OF_THE_IMAGE.get(meaning.label, meaning.label)
-            yield _said(entry, meaning._replace(label=label))
+            yield _said(signed, meaning._replace(label=label))
+        elif meaning.kind:
+            try:
+                yield _said(signed, meaning, _region(shape, entry.where, target))
+            except DatasetError:
+                yield _said(_doubting(signed, UNPLACED_CALCIUM), meaning)
         elif meaning.label not in (*_PLACED, *_OF_A_REGION):
-            yield _said(entry, meaning)
+            yield _said(signed, meaning)
         else:
-            own = _by(_doubting(entry, shape.doubt), shape.reader)
+            own = _doubting(signed, shape.doubt)
             said = _said(own, meaning, _region(shape, entry.where, target))
             yield _sized(said, target, single=shape.single)
+
+
+def _of_calcium(entry: Entry, outline: Region | MaskFile, target: Target) -> list[Entry]:
+    bare = replace(entry, calcium=None)
+    try:
+        if isinstance(outline, MaskFile):
+            parts = (part for layer in mask_layers(outline, target).drawn for part in layer.parts)
+            return [replace(entry, calcium=part) for part in parts] or [bare]
+        _check_inside(outline.bounds, entry.where, target)
+        _check_size(outline, entry.where)
+    except CadError:
+        return [_doubting(bare, UNPLACED_CALCIUM)]
+    return [entry]
 
 
 def _region(shape: Shape, where: str, target: Target) -> Region:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 
-from cad.core.marks import Case, Dataset
+from cad.core.marks import MAJORITY, Case, Dataset, Mark
 from cad.errors import DatasetError
 from cad.io.datasets.aliases import Redactor
 from cad.io.datasets.annotation_files import UNMARKED
@@ -17,9 +17,11 @@ from cad.io.datasets.joining import ImageFile, gather_files
 from cad.io.datasets.listing import Entry, Listing, gathered, warning_about
 from cad.io.datasets.patients import patient_warnings
 from cad.io.datasets.progress import Progress
+from cad.io.datasets.readings import Reading, table_readers
 from cad.io.datasets.recognise import Contents, is_dataset_file, read_file, scan
 from cad.io.datasets.study import Sighting, resolve_study
 from cad.io.datasets.visit_dates import read_dates
+from cad.io.datasets.votes import checked_rule, dispute_warnings, settled
 from cad.io.images.header import Header, Identity
 from cad.io.images.spacing import given_spacing
 from cad.io.names import distinct_names
@@ -41,6 +43,7 @@ class Survey:
         annotation_doubts: Those of the warnings that matter only to training and evaluation.
         passed_over: The number of other files in the folders.
         redact: Takes patients' names out of a message, once the survey is ``anonymous``.
+        readings: For each case, what each of its readers says.
     """
 
     dataset: Dataset
@@ -52,6 +55,7 @@ class Survey:
     annotation_doubts: tuple[str, ...]
     passed_over: int
     redact: Callable[[str], str] = field(default=str, repr=False)
+    readings: tuple[tuple[Reading, ...], ...] = field(default=(), repr=False)
 
     @property
     def problems(self) -> tuple[str, ...]:
@@ -64,16 +68,20 @@ class Survey:
         redact = Redactor(cases, [each.identity for each in self.sightings])
         aliases = {case.name: case.alias for case in cases if case.alias}
 
+        def cleaned(marks: Sequence[Mark]) -> tuple[Mark, ...]:
+            return tuple(
+                replace(mark, extra={key: redact(cell) for key, cell in mark.extra.items()})
+                for mark in marks
+            )
+
         def renamed(case: Case) -> Case:
             copy_of = aliases.get(case.copy_of, case.copy_of)
             extra = {key: redact(cell) for key, cell in case.extra.items()}
-            marks = (
-                replace(mark, extra={key: redact(cell) for key, cell in mark.extra.items()})
-                for mark in case.clusters
-            )
+            case = replace(case, clusters=cleaned(case.clusters), others=cleaned(case.others))
+            case = replace(case, disputed=cleaned(case.disputed), outvoted=cleaned(case.outvoted))
             name = case.alias or case.name
             case = replace(case, own_name=case.name)
-            return replace(case, name=name, copy_of=copy_of, extra=extra, clusters=tuple(marks))
+            return replace(case, name=name, copy_of=copy_of, extra=extra)
 
         def redacted(lines: Sequence[str]) -> tuple[str, ...]:
             return tuple(map(redact, lines))
@@ -92,11 +100,15 @@ class Survey:
             redacted(self.annotation_doubts),
             passed_over=self.passed_over,
             redact=redact,
+            readings=self.readings,
         )
 
 
 def read_dataset(
-    *paths: str | os.PathLike[str], spacing_mm: float | None = None, invert: bool | None = None
+    *paths: str | os.PathLike[str],
+    spacing_mm: float | None = None,
+    invert: bool | None = None,
+    readers: str = MAJORITY,
 ) -> Dataset:
     """Read one or more data sets as one. Rows about the same image file are joined.
 
@@ -107,11 +119,12 @@ def read_dataset(
             annotation files, or only images, which are then unmarked.
         spacing_mm: The side of a pixel, which overrides the files' and the data set's.
         invert: Whether the images are negatives, which overrides the data set's word.
+        readers: Whose word is the truth: ``majority``, ``any``, ``all`` or a reader's name.
 
     Raises:
         DatasetError: With all the problems that were found.
     """
-    survey = survey_dataset(*paths, spacing_mm=spacing_mm, invert=invert)
+    survey = survey_dataset(*paths, spacing_mm=spacing_mm, invert=invert, readers=readers)
     if survey.problems:
         raise DatasetError(problem_list(survey.problems))
     return survey.dataset
@@ -131,6 +144,7 @@ def survey_dataset(
     *paths: str | os.PathLike[str],
     spacing_mm: float | None = None,
     invert: bool | None = None,
+    readers: str = MAJORITY,
     exclude: Collection[Path] = (),
     progress: Progress | None = None,
     is_known: Callable[[Path], bool] = lambda _: False,
@@ -141,6 +155,7 @@ def survey_dataset(
         *paths: Images, folders and data sets.
         spacing_mm: The side of a pixel, which overrides the files' and the data set's.
         invert: Whether the images are negatives, which overrides the data set's word.
+        readers: Whose word is the truth.
         exclude: Folders, such as the one for results, that are not entered unless named.
         progress: Given a title and a total, opens a display and yields what to call at each step.
         is_known: Tells of a file that looks like annotations that it needs no warning.
@@ -153,7 +168,7 @@ def survey_dataset(
     listings = [listing for _, listing in listed]
     files, about_answers = gather_files([p for each in listed for p in _named(*each)], progress)
     names = distinct_names([file.name for file in files], [file.path for file in files])
-    joined = [join(n, f.entries, f.header, spacing_mm) for n, f in zip(names, files, strict=True)]
+    joined = _joined(names, files, spacing_mm, readers)
     sightings, about_dates = _sightings(files, joined, invert)
     cases, headers = resolve_study(sightings), tuple(file.header for file in files)
 
@@ -161,6 +176,7 @@ def survey_dataset(
     strays = (p for each in listings for p in each.strays if os.path.realpath(p) not in named)
     annotation_doubts = [
         *stray_warnings(path for path in strays if not is_known(path)),
+        *dispute_warnings(cases),
         *patient_warnings(cases, headers),
         *warning_about(
             "Copies of one view, as raw beside processed or synthetic beside 2D, count once",
@@ -192,7 +208,22 @@ def survey_dataset(
         loose_problems=tuple(dict.fromkeys(loose)),
         annotation_doubts=tuple(annotation_doubts),
         passed_over=sum(held.passed_over for _, held in inputs),
+        readings=tuple(each.readings for each in joined),
     )
+
+
+def _joined(
+    names: Sequence[str], files: Sequence[ImageFile], spacing_mm: float | None, readers: str
+) -> list[Joined]:
+    tables = table_readers([file.entries for file in files])
+    joined = [
+        join(name, file.entries, file.header, spacing_mm, tables)
+        for name, file in zip(names, files, strict=True)
+    ]
+    if not any(file.header for file in files):
+        readers = MAJORITY  # what is wrong with the images is the first thing to say
+    rule = checked_rule(readers, (reading for each in joined for reading in each.readings))
+    return [each._replace(case=settled(each.case, each.readings, rule)) for each in joined]
 
 
 def _contents(path: Path, exclude: Collection[Path], progress: Progress | None) -> Contents:

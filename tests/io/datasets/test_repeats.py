@@ -37,7 +37,7 @@ def tables(folder, *readings):
 
 
 def lesions(*paths):
-    (case,) = read_dataset(*paths).cases
+    (case,) = read_dataset(*paths, readers="any").cases
     assert case.complete
     return sorted(mark.region.bounds for mark in case.clusters)
 
@@ -85,7 +85,7 @@ def test_a_lesion_that_two_readers_drew_is_not_put_down_to_one_of_them(folder):
     rows = [(LESION, "Bo"), (moved(LESION), "Ann"), (APART, "Bo")]
     save_table(folder / "marks.csv", [[*HEADER, "rater"], *(["a.dcm", *at, by] for at, by in rows)])
 
-    marks = read_dataset(folder).cases[0].clusters
+    marks = read_dataset(folder, readers="any").cases[0].clusters
 
     assert [mark.extra for mark in marks] == [{"rater": "Ann + Bo"}, {"rater": "Bo"}]
 

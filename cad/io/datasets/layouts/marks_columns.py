@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from cad.core.geometry import Box, Circle, Region
 from cad.errors import DatasetError
-from cad.io.annotations.labels import Kind, kind_of
+from cad.io.annotations.labels import Kind, is_bare_calcium, kind_of
 from cad.io.datasets.listing import warning_about
 from cad.io.delimited import Sheet, column_key
 
@@ -47,7 +47,7 @@ _MAYBE_LABEL = _spellings(
 _TELLING = (Kind.NORMAL, Kind.OTHER)
 _DESCRIPTIONS = re.compile(
     r"age|density|exam|study|side|lateral|view|split|fold|site|scanner|vendor|date|reader|origin|"
-    r"invert|file_id"
+    r"invert|file_id|slice|^mode$|^seconds$"
 )
 _PLACE = re.compile(
     r"(.*_)?(b?box(es)?|rect|rectangle|roi|coords?|coordinates|points?|polygon|outline|contour|"
@@ -57,6 +57,7 @@ _PLACE = re.compile(
 _EXTENT = re.compile(r"(d?[xy][0-9]?|[whr]|width|height|radius|diameter|size|side|length)(_.*)?")
 _TURN = re.compile(r"((b?box|roi)_)?(rotation|rot|angle|theta)(_?(deg|degrees|rad))?")
 _SLICE = re.compile(r"(slice|frame|z)(_?(no|number|index|idx))?")
+_FROM_ONE = _spellings("slice slice_no slice_number")  # an index or a z may count from 0
 _IMAGE_SIZES = ("imagewidth imageheight", "imgwidth imgheight", "imgw imgh", "width height")
 
 
@@ -170,7 +171,13 @@ class Columns:
     def unheeded(self) -> dict[str, tuple[int, ...]]:
         """The columns of a rotation or a slice, each with the values that change nothing."""
         turns = dict.fromkeys(filter(_TURN.fullmatch, self.others), (0, 180, 360))
-        return {**turns, **dict.fromkeys(filter(_SLICE.fullmatch, self.others), (0, 1))}
+        slices = (key for key in self.others if _SLICE.fullmatch(key) and key != self.slice)
+        return {**turns, **dict.fromkeys(slices, (0, 1))}
+
+    @cached_property
+    def slice(self) -> str:
+        """The column that gives a region's frame in a volume, if there is one."""
+        return next(filter(self.others.__contains__, _FROM_ONE), "")
 
     @property
     def unread_extents(self) -> list[str]:
@@ -237,7 +244,7 @@ def _like_labels(sheet: Sheet, keys: Iterable[str]) -> Iterator[str]:
     """Yield the columns in which some cell speaks of a normal image or of another lesion."""
     for key in keys:
         cells = {record[key] for _, record in sheet.records()}
-        if any(kind_of(cell) in _TELLING for cell in cells):
+        if any(kind_of(cell) in _TELLING and not is_bare_calcium(cell) for cell in cells):
             yield key
 
 

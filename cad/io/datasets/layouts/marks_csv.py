@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from cad.core.geometry import Region
+from cad.core.geometry import Box, Region
 from cad.errors import DatasetError, SettingsError
 from cad.io.annotations.labels import (
     MEANINGS_FILE,
@@ -35,7 +35,7 @@ from cad.io.datasets.layouts.marks_columns import (
     unused_column_warnings,
 )
 from cad.io.datasets.layouts.marks_paths import Files
-from cad.io.datasets.listing import Entry, Listing, number_in
+from cad.io.datasets.listing import UNPLACED_CALCIUM, Entry, Listing, number_in
 from cad.io.datasets.moved import FILE_ID
 from cad.io.datasets.progress import Progress, tracked
 from cad.io.delimited import Row, Sheet, column_key, parse_number, read_sheet
@@ -114,7 +114,31 @@ class _Reader:
             is_blank=not (self.cell(record, "label") or self.is_placed(record)),
             doubts=(*doubts, meaning.doubt) if meaning.doubt else doubts,
         )
-        return self.with_region(entry, record)
+        if meaning.kind and self.is_placed(record):
+            entry = self.with_calcium(replace(entry, kind=meaning.kind), record)
+        return self.with_slice(self.with_region(entry, record), record)
+
+    def with_calcium(self, entry: Entry, record: Record) -> Entry:
+        """Keep the outline of calcium that is no cluster. No result hangs on it."""
+        try:
+            if self.cell(record, "mask"):
+                return replace(entry, calcium=MaskFile(self.path(record, "mask", entry.where)[0]))
+            place = self.place(record, entry.where)
+            x, y, *rest = numbers = [number_in(record, key, entry.where) for key in place.keys]
+            region = place.region(numbers, entry.where) if rest else Box(x, y, x + 1, y + 1)
+        except DatasetError:
+            return replace(entry, doubts=(*entry.doubts, UNPLACED_CALCIUM))
+        return replace(entry, calcium=region)
+
+    def with_slice(self, entry: Entry, record: Record) -> Entry:
+        cell = record.get(self.columns.slice, "")
+        if not cell or (entry.region is None and entry.calcium is None):
+            return entry
+        number = parse_number(cell)
+        if number is not None and number >= 1 and number.is_integer():
+            return replace(entry, slice=int(number))
+        doubt = "A slice that is no whole number from 1 is not used. If yours count from 0, add 1."
+        return replace(entry, doubts=(*entry.doubts, doubt))
 
     def unread_row(self, record: Record) -> list[Entry]:
         """A row that cannot be read is not absent: its image is not fully annotated."""
@@ -171,7 +195,9 @@ class _Reader:
             return Meaning(Label.UNMARKED, doubt)
         if not name:
             return Meaning(Label.CLUSTER if is_placed else None)
-        if label := self.vocabulary.stated(name) or _LABELS.get(column_key(name)):
+        if self.vocabulary.stated(name):
+            return _for_a_row(self.vocabulary.meaning(name), is_placed, name)
+        if label := _LABELS.get(column_key(name)):
             return _for_a_row(Meaning(label), is_placed, name)
         if kind_of(name) in _UNDERSTOOD:
             return _for_a_row(self.vocabulary.meaning(name), is_placed, name)

@@ -201,7 +201,7 @@ def test_another_column_names_the_lesion_where_the_class_is_a_number_or_a_pathol
     assert [len(case.clusters) for case in read("image,class,type,x,y,r\n" + rows).cases] == [1, 0]
 
 
-@pytest.mark.parametrize(("column", "plain", "other"), [("rotation", 0, 30), ("Slice", 1, 12)])
+@pytest.mark.parametrize(("column", "plain", "other"), [("rotation", 0, 30), ("Frame", 1, 12)])
 def test_a_rotation_or_a_slice_that_is_not_used_is_pointed_out(column, plain, other, read):
     row = "scans/a.png,7,10,20,30,40,"
 
