@@ -1,5 +1,6 @@
 """Readers' ratings of cases in several modes, and the table that holds them."""
 
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -191,7 +192,8 @@ class _Parser:
     def _name(self, row: Mapping[str, str], column: str, where: str) -> str:
         if not (cell := " ".join(row[column].split())):
             raise DatasetError(f"{where}, column {column}: is empty. Fill it in on every row.")
-        return self._spellings.setdefault((column, cell.casefold()), cell)
+        key = unicodedata.normalize("NFKC", cell).casefold().rstrip(".")
+        return self._spellings.setdefault((column, key), cell)
 
     def _number(self, row: Mapping[str, str], column: str, where: str) -> float | None:
         if (cell := row[column]).lower() in _NO_VALUE:

@@ -103,7 +103,7 @@ class Reading:
     def _marks(self, label: Label) -> tuple[Mark, ...]:
         reader = "" if self.reader == DATA_SET else self.reader
         marks = {  # a row given twice is one mark
-            (identity(e.region), e.slice): Mark(e.region, e.extra, reader, slice=e.slice)
+            (identity(e.region), e.slice): Mark(e.region, _of_a_mark(e), reader, slice=e.slice)
             for e in self.entries
             if e.label is label and isinstance(e.region, Region)
         }
@@ -187,6 +187,11 @@ def readings_of(entries: Sequence[Entry], tables: Mapping[Path, str]) -> list[Re
 def names_of(readers: Iterable[str]) -> str:
     """Return what a mark of several readers calls them."""
     return " + ".join(sorted(set(readers)))
+
+
+def _of_a_mark(entry: Entry) -> dict[str, str]:
+    """The viewer repeats an exam's time on every row, but it describes no lesion."""
+    return {k: cell for k, cell in entry.extra.items() if not (entry.is_answer and k == "seconds")}
 
 
 def _signature(entry: Entry) -> str:

@@ -106,6 +106,13 @@ def test_what_is_not_fully_crossed_is_left_out_and_named(read):
     assert [each.rpartition(": ")[2] for each in warnings] == ["R3.", "c0."]
 
 
+@pytest.mark.parametrize("name", ["r1", "R1.", "\N{FULLWIDTH LATIN CAPITAL LETTER R}1"])
+def test_a_name_typed_another_way_is_the_same_reader(name, read):
+    study, _ = read([ROWS[0], ROWS[1].replace("R1", name), *ROWS[2:]])
+
+    assert (study.readers, study.left_out) == (["R1", "R2"], 0)
+
+
 def test_birads_categories_are_in_order_of_suspicion(read):
     categories = enumerate(("2", "3", "0", "4A", "4b", "5"))
 

@@ -83,6 +83,15 @@ def test_one_readers_normal_against_her_own_cluster_is_an_error(folder):
         truth(table(folder, Ann=[cluster(A)], ann=[NORMAL]))
 
 
+def test_a_box_that_one_reader_answers_both_ways_is_a_cluster_with_a_warning(folder):
+    dataset = read_dataset(path := table(folder, Ann=[cluster(A), clear(A)]))
+
+    (warning,) = dataset.warnings
+    assert boxes(dataset.cases[0].clusters) == [A]
+    assert "both cluster and clear" in warning
+    assert f"{path}, row 2 and {path}, row 3" in warning
+
+
 def test_the_majority_of_three_does_not_hang_on_their_order(folder):
     said = {"Ann": [cluster(A), cluster(B)], "Bo": [cluster(NEAR_A)], "Cy": [NORMAL]}
     for order in permutations(said):
