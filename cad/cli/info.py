@@ -93,12 +93,25 @@ def _dataset(facts: Facts) -> Lines:
         f"{facts['images_with_clusters']:,} with clusters",
         *[f"{facts['positive_images']:,} positive with no place"] * bool(facts["positive_images"]),
         f"{facts['normal_images']:,} normal",
+        *[f"{facts['disputed_images']:,} disputed"] * bool(facts["disputed_images"]),
         f"{facts['unmarked_images']:,} unmarked",
     ]
     yield "Images", f"{facts['images']:,}: {', '.join(kinds)}"
     outside = facts["clusters_outside_the_breast"]
     usable = f", {facts['clusters'] - outside:,} of them in the breast" if outside else ""
     yield "Clusters", f"{facts['clusters']:,}{usable}"
+    if facts["images_read_twice"]:
+        yield (
+            "Readers",
+            "{readers:,}; findings disputed: {disputed:,}; outvoted: {outvoted:,}".format_map(
+                facts
+            ),
+        )
+    if facts["arterial_annotations"] or facts["benign_annotations"]:
+        yield (
+            "Other calcium",
+            "{arterial_annotations:,} arterial, {benign_annotations:,} benign".format_map(facts),
+        )
     if facts["clear_regions"]:
         yield "Clear regions", f"{facts['clear_regions']:,}"
     if facts["formats"]:

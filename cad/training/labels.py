@@ -34,8 +34,10 @@ def label_blocks(blocks: Blocks, case: Case) -> Labels:
     for region in case.clear:
         clear = in_region(blocks, region) if blocks.on_points else _covered(blocks, region)
         labels[clear] = NEGATIVE
-    for mark in case.clusters:
+    for mark in (*case.clusters, *case.disputed):
         labels[_touch(blocks.boxes, mark.region)] = GRAZING
+    for mark in case.disputed:  # not even unlabelled, since those are learnt from too
+        labels[in_region(blocks, mark.region)] = GRAZING
     for mark in case.clusters:
         labels[in_region(blocks, mark.region)] = POSITIVE
     return labels

@@ -78,7 +78,7 @@ def gather_pool(cases: Sequence[Case], preset: Preset, seed: int, workers: Worke
 
 def is_annotated(case: Case) -> bool:
     """Tell whether a reader drew anything on an image."""
-    return bool(case.clusters or case.clear)
+    return bool(case.clusters or case.clear or case.disputed)
 
 
 def _beyond(cases: Sequence[Case], limit: int, random: np.random.Generator) -> set[str]:

@@ -112,7 +112,7 @@ def _without_clusters(paths: Sequence[Path], cases: Sequence[Case]) -> tuple[str
     """Return the normal images, or else the unmarked ones, and which of the two they are."""
     if normal := [case for case in cases if case.is_normal]:
         return "normal", normal
-    if unmarked := [case for case in cases if not case.has_cluster]:
+    if unmarked := [case for case in cases if not (case.has_cluster or case.is_disputed)]:
         return "unmarked", unmarked
     raise DatasetError(
         f"{', '.join(map(str, paths))}: every image holds a cluster. "

@@ -21,6 +21,7 @@ from cad.io.datasets.aliases import find_aliases
 from cad.io.datasets.listing import gathered
 from cad.io.datasets.recognise import is_dataset_file
 from cad.io.datasets.twins import suspects, twin_warnings
+from cad.io.datasets.votes import count_annotations
 from cad.io.images import read_case, read_header
 from cad.io.images.formats import first_bytes
 from cad.io.images.header import Header, Spacing
@@ -227,6 +228,8 @@ def _look_at(task: _Task) -> _Seen:
 def _status(case: Case) -> str:
     if case.clusters:
         return "Fully annotated" if case.complete else "Partly annotated"
+    if case.is_disputed:
+        return "Disputed"
     if case.positive:
         return "Positive, place unknown"
     return "Normal" if case.complete else "Unmarked"
@@ -288,6 +291,7 @@ def _dataset_facts(dataset: Dataset, read: Sequence[_Readable]) -> dict[str, Any
     marked = [case for case in cases if case.clusters]
     normal = sum(case.is_normal for case in cases)
     positive = sum(case.positive and not case.clusters for case in cases)
+    disputed = sum(case.is_disputed and not case.has_cluster for case in cases)
     spacings_mm = sorted({each.spacing.mm for each in read})
     return {
         "layout": dataset.layout,
@@ -297,7 +301,9 @@ def _dataset_facts(dataset: Dataset, read: Sequence[_Readable]) -> dict[str, Any
         "images_with_clusters": len(marked),
         "normal_images": normal,
         "positive_images": positive,
-        "unmarked_images": len(cases) - len(marked) - normal - positive,
+        "disputed_images": disputed,
+        "unmarked_images": len(cases) - len(marked) - normal - positive - disputed,
+        **count_annotations(cases),
         "clusters": sum(len(case.clusters) for case in cases),
         "clear_regions": sum(len(case.clear) for case in cases),
         "formats": dict(

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from cad.batch.workers import Progress
-from cad.core.marks import Case, Dataset
+from cad.core.marks import MAJORITY, Case, Dataset
 from cad.errors import DatasetError
 from cad.io.datasets import Survey, problem_list, survey_dataset
 from cad.training.folds import marked_patients
@@ -16,10 +16,11 @@ def open_dataset(
     *,
     spacing_mm: float | None = None,
     invert: bool | None = None,
+    readers: str = MAJORITY,
     progress: Progress | None = None,
 ) -> Dataset:
     """Read data sets as one, which must have a marked patient for each fold."""
-    return open_survey(paths, folds, spacing_mm, invert, progress).dataset
+    return open_survey(paths, folds, spacing_mm, invert, progress, readers).dataset
 
 
 def open_survey(
@@ -28,9 +29,12 @@ def open_survey(
     spacing_mm: float | None,
     invert: bool | None,
     progress: Progress | None,
+    readers: str = MAJORITY,
 ) -> Survey:
     """Do the same, and keep the headers. With no folds to fit, any label will do."""
-    survey = survey_dataset(*paths, spacing_mm=spacing_mm, invert=invert, progress=progress)
+    survey = survey_dataset(
+        *paths, spacing_mm=spacing_mm, invert=invert, readers=readers, progress=progress
+    )
     shortage = _shortage(paths, survey.dataset.cases, folds) if survey.dataset.cases else []
     if problems := [*survey.problems, *shortage]:
         # What was not understood may be why clusters are lacking.

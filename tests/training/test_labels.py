@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +29,11 @@ def case_with(*clusters, clear=(), complete=True):
 
 def signs(blocks, case):
     return "".join(SIGNS[label] for label in label_blocks(blocks, case))
+
+
+def test_a_disputed_finding_is_no_example_not_even_an_unlabelled_one():
+    case = case_with(Box(100, 100, 200, 200), complete=False)
+    assert signs(ROW, replace(case, disputed=(Mark(Box(320, 120, 380, 180)),))) == "?+?~?"
 
 
 @pytest.mark.parametrize(

@@ -151,14 +151,13 @@ def test_a_given_spacing_sizes_the_regions_and_goes_with_the_answers(folder, tmp
     assert sides[1] / sides[0] == pytest.approx(1.5, rel=0.05)
 
 
-def test_a_box_answered_both_ways_is_warned_of_with_both_rows(dataset, tmp_path):
+def test_a_box_that_two_files_answer_both_ways_is_disputed(dataset, tmp_path):
     rounds = [tmp_path / "answers-1.csv", tmp_path / "answers-2.csv"]
     for file, label in zip(rounds, ("cluster", "clear"), strict=True):
         row = f'"{dataset / ANOTHER}",{label},375,609,429,662'
         file.write_text(f"image,label,x0,y0,x1,y1\n{row}\n", encoding="utf-8")
-    (warning,) = read_dataset(dataset, *rounds).warnings
-    assert "both cluster and clear" in warning
-    assert f"{rounds[0]}, row 2 and {rounds[1]}, row 2" in warning
+    cases = read_dataset(dataset, *rounds).cases
+    assert [mark.region for case in cases for mark in case.disputed] == [(375, 609, 429, 662)]
 
 
 def test_a_broken_image_is_named_and_the_rest_is_done(dataset, tmp_path):
