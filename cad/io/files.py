@@ -3,24 +3,26 @@
 import hashlib
 import json
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from cad.errors import ResultsError, way_out
+from cad.io.zip_folders import through_zips
 
 PARTIAL_SUFFIX = ".cad-partial"
 
 
 @contextmanager
-def whole_file(path: Path) -> Iterator[BinaryIO]:
-    """Open a hidden file that takes the place of ``path`` once the block ends without error."""
+def whole_file(path: Path, check: Callable[[Path], None] = lambda _: None) -> Iterator[BinaryIO]:
+    """Open a hidden file that takes the place of ``path`` unless the block or ``check`` raises."""
     partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:
             yield file
+        check(partial)
         partial.replace(path)
     except OSError as error:
         raise ResultsError(
@@ -39,6 +41,7 @@ def write_text(path: Path, text: str) -> None:
 
 def file_sha256(path: Path) -> str | None:
     """Return the digest of a file's content, or None if it cannot be read."""
+    path = through_zips(path)
     try:
         if not path.is_file():  # a pipe or a device may never end
             return None
@@ -55,6 +58,7 @@ def file_id(size: int, sha256: str) -> str:
 
 def file_id_of(path: Path) -> str:
     """Return a file's, or nothing if it cannot be read."""
+    path = through_zips(path)
     return file_id(path.stat().st_size, sha256) if (sha256 := file_sha256(path)) else ""
 
 

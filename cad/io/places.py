@@ -5,6 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from cad.io.zip_folders import is_there, through_zips
+
 
 class Place(NamedTuple):
     """A file's path from a folder, which holds if both move, and whole, if only the folder does."""
@@ -23,8 +25,8 @@ class Place(NamedTuple):
         near = Path(os.path.normpath(walked))
         if ".." in self.relative and os.path.realpath(near) != os.path.realpath(walked):
             near = Path(os.path.normpath(folder.resolve() / self.relative))
-        is_elsewhere = not os.path.lexists(near) and os.path.lexists(self.absolute)
-        return Path(self.absolute) if is_elsewhere else near
+        is_elsewhere = not is_there(near) and is_there(self.absolute)
+        return through_zips(self.absolute if is_elsewhere else near)
 
 
 def relative_path(file: Path, folder: Path) -> str:

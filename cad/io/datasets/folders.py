@@ -1,13 +1,14 @@
 """Walking a folder, and telling its images from its other files."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from cad.errors import DatasetError
+from cad.io.archives import ExportError
 from cad.io.images.formats import first_bytes, image_format
 from cad.io.names import IMAGE_SUFFIXES
 from cad.io.workbook import WORKBOOK_SUFFIXES
+from cad.io.zip_folders import is_there, is_unpacked_beside, through_zips
 
 TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES)
 
@@ -26,9 +27,15 @@ _SYSTEM_NAMES = ("dicomdir", "thumbs.db", "__macosx", "__pycache__")
 
 
 def children(folder: Path) -> list[Path]:
-    """Return what a folder holds, in the order of the names."""
+    """Return what a folder or a ZIP file holds, in the order of the names."""
     try:
-        return sorted(folder.iterdir(), key=lambda child: child.name)
+        held = map(through_zips, through_zips(folder).iterdir())
+        return sorted(held, key=lambda child: child.name)
+    except ExportError as error:
+        raise DatasetError(
+            f"{folder}: cannot be read as a folder, since {error.strerror}. "
+            "Unpack it yourself, or export it again."
+        ) from error
     except OSError as error:
         raise DatasetError(
             f"{folder}: cannot be listed ({error.strerror}). Check its permissions."
@@ -36,8 +43,9 @@ def children(folder: Path) -> list[Path]:
 
 
 def is_hidden(path: Path) -> bool:
-    """Tell whether a file or folder belongs to the system, not to the user."""
-    return path.name.startswith(".") or path.name.lower() in _SYSTEM_NAMES
+    """Tell whether a file or folder belongs to the system, or is a ZIP file already unpacked."""
+    name = path.name.lower()
+    return name.startswith(".") or name in _SYSTEM_NAMES or is_unpacked_beside(path)
 
 
 def is_our_picture(path: Path) -> bool:
@@ -52,7 +60,7 @@ def is_image(path: Path) -> bool:
     """
     if is_hidden(path) or is_our_picture(path) or path.name.lower().endswith(_NEVER_IMAGES):
         return False
-    if path.suffix == ".png" and all(map(os.path.exists, map(path.with_suffix, _CHART_TWINS))):
+    if path.suffix == ".png" and all(map(is_there, map(path.with_suffix, _CHART_TWINS))):
         return False
     if path.suffix.lower() in IMAGE_SUFFIXES:
         return True
