@@ -1,0 +1,1 @@
+"""Pulling from a real Orthanc against a plain download of the same files."""
