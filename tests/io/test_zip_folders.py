@@ -16,6 +16,7 @@ from cad.errors import DatasetError
 from cad.io import read_dataset, read_mammogram
 from cad.io.zip_folders import through_zips
 from tests.io.pictures import PICTURE, PICTURE_8, save_dicom, save_raster
+from tests.reviewing.client import NORMAL, Client
 from tests.workflows.detect_runs import contents, rows
 
 
@@ -28,7 +29,7 @@ def pack(path, files, method=zipfile.ZIP_DEFLATED):
 
 @pytest.fixture
 def image(tmp_path_factory):
-    return save_dicom(tmp_path_factory.mktemp("image") / "a.dcm").read_bytes()
+    return save_dicom(tmp_path_factory.mktemp("image") / "a.dcm", PatientID="7").read_bytes()
 
 
 def names(path):
@@ -80,6 +81,18 @@ def test_results_equal_the_folders_and_outlive_a_move_with_no_copy_made(
     assert cad.detect(moved / "export.zip", out=moved / "results", jobs=1).reused == 1
     later = cad.detect(sample_data / "synthetic_03.png", out=moved / "results", jobs=1)
     assert later.earlier == 1
+
+
+def test_answers_about_a_zip_file_lie_beside_it_and_are_a_data_set(tmp_path, image):
+    export = pack(tmp_path / "export.zip", {"x/a.dcm": image})
+    with cad.review(export, port=0, browser=False) as review:
+        client = Client(review.url)
+        assert client.ask("images/0/pixels?x0=0&y0=0&x1=8&y1=8&step=1")[0] == 200
+        assert client.answer("x/a", NORMAL)[0] == 200
+    with cad.review(export, port=0, browser=False) as review:
+        assert not review.warnings
+    [case] = read_dataset(tmp_path / "review.csv").cases
+    assert (case.path, case.complete) == (export / "x/a.dcm", True)
 
 
 def test_a_table_outside_may_name_an_image_inside(tmp_path, image):

@@ -76,7 +76,7 @@ class StudySearch:
     def between(self, first: date, last: date) -> list[Study]:
         """Return the mammography studies of some days, halving any range that may be capped.
 
-        The archive is not trusted to choose by modality: Orthanc would then cap the studies' images,
+        The archive is not left to choose by modality: Orthanc would then cap the images instead,
         and no number of answers would show that it had.
         """
         found = self._dated(first, last)
