@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import count
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, ClassVar
 
 Member = tuple[str, ...]  # the parts of a path within a ZIP file
 
@@ -72,7 +72,6 @@ class Export:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._parked: deque[_Cursor] = deque(maxlen=1)
 
     def find(self, member: Member) -> zipfile.ZipInfo | None:
         """Return a file's entry, or None for a folder."""
@@ -88,7 +87,7 @@ class Export:
 
     def open(self, info: zipfile.ZipInfo, name: str) -> io.RawIOBase:
         """Open a file to be read, under a ``name``."""
-        return _Unpacking(self._archive, info, name, self._parked)
+        return _Unpacking(self._archive, info, name)
 
     def is_unpacked_in(self, folder: Path) -> bool:
         """Tell whether a folder has each of the files, at its size."""
@@ -167,14 +166,14 @@ class _Cursor:
 class _Unpacking(io.RawIOBase):
     """A member that is unpacked only as far as it is read: a seek past its pixels costs nothing.
 
-    It leaves its cursor ``parked``, so that a volume opened for each slice is unpacked once.
+    It leaves its cursor parked, so that a volume opened for each slice is unpacked once.
     """
 
-    def __init__(
-        self, archive: zipfile.ZipFile, info: zipfile.ZipInfo, name: str, parked: deque[_Cursor]
-    ) -> None:
+    _parked: ClassVar[deque[_Cursor]] = deque(maxlen=8)
+
+    def __init__(self, archive: zipfile.ZipFile, info: zipfile.ZipInfo, name: str) -> None:
         self.name, self.mode = name, "rb"
-        self._archive, self._info, self._parked = archive, info, parked
+        self._archive, self._info = archive, info
         self._cursor: _Cursor | None = None
         self._place = 0
 
@@ -192,11 +191,9 @@ class _Unpacking(io.RawIOBase):
         if self._place >= self._info.file_size or not len(buffer):
             return 0
         cursor, self._cursor = self._cursor, None
-        with suppress(IndexError):
-            cursor = cursor or self._parked.pop()
         try:
-            if not cursor or cursor.info is not self._info or self._place < cursor.start:
-                cursor = _Cursor(self._archive, self._info)
+            if not cursor or self._place < cursor.start:
+                cursor = self._nearest_cursor()
             data = cursor.read(self._place, len(buffer))
         except _DAMAGE as error:
             raise ExportError("its ZIP file is damaged") from error
@@ -204,6 +201,14 @@ class _Unpacking(io.RawIOBase):
         self._cursor = cursor
         self._place += len(data)
         return len(data)
+
+    def _nearest_cursor(self) -> _Cursor:
+        for cursor in sorted(self._parked.copy(), key=lambda each: -each.start):
+            if cursor.info is self._info and cursor.start <= self._place:
+                with suppress(ValueError):  # another thread has taken it
+                    self._parked.remove(cursor)
+                    return cursor
+        return _Cursor(self._archive, self._info)
 
     def close(self) -> None:
         if self._cursor and not self.closed:

@@ -172,3 +172,15 @@ def test_a_member_reads_as_a_file_does_after_any_seeks(tmp_path_factory, steps):
     with through_zips(export / "a").open("rb") as ours, io.BytesIO(data) as plain:
         for place, size in steps:
             assert (ours.seek(place), ours.read(size)) == (plain.seek(place), plain.read(size))
+
+
+def test_a_volume_that_is_opened_for_each_slice_is_unpacked_once(tmp_path, monkeypatch):
+    slices = [np.random.default_rng(seed).bytes(400_001) for seed in range(6)]
+    member = through_zips(pack(tmp_path / "a.zip", {"a": b"".join(slices)}) / "a")
+    starts, start = [], zipfile.ZipFile.open
+    monkeypatch.setattr(zipfile.ZipFile, "open", lambda *given: starts.append(1) or start(*given))
+    for number, expected in enumerate(slices):
+        with member.open("rb") as file:
+            file.seek(number * len(expected))
+            assert file.read(len(expected)) == expected
+    assert len(starts) == 1
