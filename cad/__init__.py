@@ -16,6 +16,8 @@ __all__ = [
     "draw_figures",
     "evaluate",
     "info",
+    "pull",
+    "push",
     "read_mammogram",
     "readers",
     "review",
@@ -34,6 +36,8 @@ _HOMES = {
     "draw_figures": "cad.workflows.figures",
     "evaluate": "cad.workflows.evaluate",
     "info": "cad.workflows.info",
+    "pull": "cad.workflows.pull",
+    "push": "cad.workflows.push",
     "read_mammogram": "cad.io",
     "readers": "cad.workflows.readers",
     "review": "cad.workflows.review",
@@ -54,6 +58,8 @@ if TYPE_CHECKING:
     from cad.workflows.evaluate import evaluate
     from cad.workflows.figures import draw_figures
     from cad.workflows.info import info
+    from cad.workflows.pull import pull
+    from cad.workflows.push import push
     from cad.workflows.readers import readers
     from cad.workflows.review import review
     from cad.workflows.suggest import suggest

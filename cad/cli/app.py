@@ -22,6 +22,8 @@ from cad.cli import (
     evaluate,
     figures,
     info,
+    pull,
+    push,
     readers,
     review,
     suggest,
@@ -98,3 +100,5 @@ _add(contrast.contrast)
 _add(readers.readers)
 _add(compare.compare)
 _add(info.info)
+_add(pull.pull)
+_add(push.push)

@@ -1,6 +1,5 @@
 """Saved detection results, each paired with its image and marks."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,6 +13,7 @@ from cad.io.datasets.aliases import hidden
 from cad.io.images import Source
 from cad.io.results.folder import ResultsFolder, load_result
 from cad.io.results.manifest import CHANGED, Filed
+from cad.io.zip_folders import is_there
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Picture:
     def read(self) -> Mammogram:
         """Read the image as it was searched, and refuse one that cannot be the same."""
         case, called = self.case, self.case.alias or self.case.path
-        if not os.path.lexists(case.path):
+        if not is_there(case.path):
             raise ResultsError(
                 f"{called}: is no longer there. Name the images' new place with --marks."
             )

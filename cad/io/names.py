@@ -1,6 +1,5 @@
 """Names for images, and for the files written about them."""
 
-import os
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
@@ -57,8 +56,8 @@ def folded(name: str) -> str:
 def file_named(folder: Path, names: Iterable[str]) -> Path | None:
     """Return the first of some lower-case names that a folder holds, in whatever case."""
     held: dict[str, str] = {}
-    with suppress(OSError), os.scandir(folder) as entries:
-        held = {entry.name.lower(): entry.name for entry in entries}
+    with suppress(OSError):
+        held = {entry.name.lower(): entry.name for entry in folder.iterdir()}
     return next((folder / held[name] for name in names if name in held), None)
 
 

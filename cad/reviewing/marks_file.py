@@ -23,6 +23,7 @@ from cad.io.files import file_id_of
 from cad.io.path_matching import Image
 from cad.io.places import relative_path
 from cad.io.results.sources import add_sources
+from cad.io.zip_folders import is_there
 from cad.reviewing.answers import CLEAR, CLUSTER, Answer, Verdict
 
 Row = dict[str, str]
@@ -124,7 +125,7 @@ class MarksFile:
             f"{self.path}: has answers about images that have moved or changed, so they are kept "
             "but not shown; name the images' new folder as well, or if one is still the same "
             f"picture, empty its cells of {FILE_ID}",
-            [rows[0]["image"] for i, rows in self._rows.items() if rows and not os.path.lexists(i)],
+            [rows[0]["image"] for i, rows in self._rows.items() if rows and not is_there(i)],
         )
 
     def save(self, changes: Mapping[str, Answer]) -> None:

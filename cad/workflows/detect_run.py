@@ -1,6 +1,5 @@
 """One run of detection into a results folder: its images, then its exams, then the manifest."""
 
-import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
@@ -25,6 +24,7 @@ from cad.io.results.csv_files import FailedInput
 from cad.io.results.folder import ImageFiles, ResultsFolder, load_result, revived
 from cad.io.results.manifest import CHANGED, REPLACED, Filed, Manifest, Status, write_manifest
 from cad.io.results.sources import SOURCES, sources_warning
+from cad.io.zip_folders import is_there
 from cad.workflows import detect_files as files
 from cad.workflows.detect_exam import report_exams
 from cad.workflows.detect_image import Done, ImageWork, Settings
@@ -157,7 +157,7 @@ class Run:
                     filed = replace(filed, case=filed.case.read_with(None, old.case.invert))
                     remembered.append(filed.case.name)
             drawn = self.work.drawn(filed.case)
-            if filed.drawn not in ("", drawn) and os.path.lexists(filed.path):
+            if filed.drawn not in ("", drawn) and is_there(filed.path):
                 files.remove([ImageFiles.at(self._out, filed.stem).overlay])
             elif filed.drawn:
                 drawn = filed.drawn
@@ -248,7 +248,7 @@ class Run:
     def _why_left_out(self, filed: Filed) -> str:
         """Say why the tables cannot list an earlier image beside this run's, if they cannot."""
         leave = "The tables leave out an earlier image that"
-        if filed.status is Status.STALE or not os.path.lexists(filed.path):
+        if filed.status is Status.STALE or not is_there(filed.path):
             return f"{leave} has gone or changed since it was searched; its files are kept."
         if filed.status is Status.PENDING:
             return f"{leave} a stopped run never came to; name it again."
@@ -262,4 +262,4 @@ class Run:
 
 def _never_was(filed: Filed) -> bool:
     """Tell a name that was mistyped in an earlier run."""
-    return filed.status is Status.FAILED and not (filed.sha256 or os.path.lexists(filed.path))
+    return filed.status is Status.FAILED and not (filed.sha256 or is_there(filed.path))

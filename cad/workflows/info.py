@@ -28,6 +28,7 @@ from cad.io.images.header import Header, Spacing
 from cad.io.images.spacing import choose_spacing, given_spacing
 from cad.io.names import output_stems
 from cad.io.results.sources import add_sources
+from cad.io.zip_folders import is_folder
 from cad.training.fingerprints import picture_fingerprint
 from cad.training.labels import drop_marks_outside
 from cad.workflows.detect_files import check_folder
@@ -113,7 +114,7 @@ def describe(paths: Sequence[Path], reading: Reading, workers: Workers) -> Info:
 
 def is_dataset(path: Path) -> bool:
     """Tell whether a path is a folder, a table or an annotation file."""
-    return os.path.isdir(path) or is_dataset_file(path)  # noqa: PTH112 - never raises
+    return is_folder(path) or is_dataset_file(path)
 
 
 def _is_model(path: Path) -> bool:

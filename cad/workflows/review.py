@@ -13,6 +13,7 @@ from typing import Self
 from cad.batch.workers import Progress
 from cad.errors import DatasetError, SettingsError
 from cad.io.images.spacing import given_spacing
+from cad.io.zip_folders import is_there
 from cad.reviewing.marks_file import MarksFile, default_path
 from cad.reviewing.routes import Routes
 from cad.reviewing.server import HOST, Server
@@ -144,7 +145,7 @@ def _check(paths: Sequence[Path], settings: Settings) -> None:
     if not paths:
         raise SettingsError("No input was named. Give a folder of results or of images.")
     for path in paths:
-        if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises for a name too long
+        if not is_there(path):
             raise DatasetError(f"{path}: does not exist. Check the path.")
     if settings.out and (settings.out.suffix.lower() != ".csv" or settings.out.is_dir()):
         raise SettingsError(f"{settings.out}: is no CSV file. Give --out a name such as mine.csv.")

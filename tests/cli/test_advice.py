@@ -23,7 +23,7 @@ from cad.io.files import whole_file
 from tests.io.pictures import PICTURE, save_raster
 
 COMMANDS = typer.main.get_command(app).commands
-READING_IMAGES = sorted(set(COMMANDS) - {"contrast", "compare"})
+READING_IMAGES = sorted(set(COMMANDS) - {"contrast", "compare", "pull", "push"})
 
 
 def shared_messages(folder):

@@ -117,7 +117,8 @@ def test_a_model_is_known_by_content_and_the_default_needs_no_name(tmp_path):
     [
         ("a.dcm", None, "does not exist"),
         ("a.dcm", b"notes", "not an image"),
-        ("a.zip", b"PK\x03\x04", "not a usable model file"),
+        ("a.model", b"PK\x03\x04", "not a usable model file"),
+        ("a.zip", b"PK\x03\x04", "damaged or cut short"),
         ("a.csv", b"x,y\n1,2", "no header row that has 'image'"),
     ],
 )

@@ -112,7 +112,7 @@ def _from_dots_per_inch(image: Path) -> Frame:
     from PIL import Image
 
     try:
-        with Image.open(image) as picture:
+        with image.open("rb") as file, Image.open(file) as picture:
             dots = np.array(picture.info.get("dpi", (1, 1)), dtype=np.float64)
     except OSError:
         return Frame()

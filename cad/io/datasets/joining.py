@@ -14,6 +14,7 @@ from cad.io.datasets.progress import Progress, tracked
 from cad.io.images import read_header, read_identity
 from cad.io.images.header import Header, Identity
 from cad.io.path_matching import Image
+from cad.io.zip_folders import is_there
 
 _MOVED = "An image is not where its table says, so the one of that name in another input is used."
 _REPLACED = (
@@ -106,7 +107,7 @@ def _may_have_moved(file: ImageFile) -> bool:
         return True
     place = Path(os.path.normpath(file.path))
     is_alias = place.name.startswith("image-") and not place.suffix
-    return not os.path.lexists(file.path) and all(
+    return not is_there(file.path) and all(
         entry.table and (is_alias or not place.is_relative_to(entry.table.absolute().parent))
         for entry in file.entries
     )

@@ -25,6 +25,7 @@ from cad.io.datasets.votes import checked_rule, dispute_warnings, settled
 from cad.io.images.header import Header, Identity
 from cad.io.images.spacing import given_spacing
 from cad.io.names import distinct_names
+from cad.io.zip_folders import is_file, is_folder, through_zips
 
 _PROBLEMS_SHOWN = 50
 
@@ -161,7 +162,7 @@ def survey_dataset(
         is_known: Tells of a file that looks like annotations that it needs no warning.
     """
     given_spacing(spacing_mm)
-    inputs = [(path, _contents(path, exclude, progress)) for path in map(Path, paths)]
+    inputs = [(path, _contents(path, exclude, progress)) for path in map(through_zips, paths)]
     listed = [
         (path, each) for path, held in inputs for each in (*held.listings, held.loose) if each
     ]
@@ -228,7 +229,7 @@ def _joined(
 
 def _contents(path: Path, exclude: Collection[Path], progress: Progress | None) -> Contents:
     try:
-        if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises for a name too long
+        if is_folder(path):
             held = scan(path, exclude, progress)
         elif is_dataset_file(path) or _is_text(path):
             held = Contents([read_file(path, progress)])
@@ -246,12 +247,12 @@ def _contents(path: Path, exclude: Collection[Path], progress: Progress | None) 
 
 def _is_text(path: Path) -> bool:
     """Our table may have any name."""
-    return path.suffix.lower() == ".txt" and os.path.isfile(path)  # noqa: PTH113 - never raises
+    return path.suffix.lower() == ".txt" and is_file(path)
 
 
 def _named(path: Path, listing: Listing) -> Iterator[tuple[Entry, str]]:
     """Yield each entry with its image's path within the input; for one outside, the file's name."""
-    roots = [path, listing.root] if os.path.isdir(path) else [listing.root]  # noqa: PTH112
+    roots = [path, listing.root] if is_folder(path) else [listing.root]
     bases = [os.path.abspath(root).rstrip(os.sep) + os.sep for root in roots]  # noqa: PTH100
     for entry in listing.entries:
         whole = os.path.abspath(entry.path)  # noqa: PTH100 - links stay

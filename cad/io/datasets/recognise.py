@@ -14,6 +14,7 @@ from cad.io.datasets.folders import TABLE_SUFFIXES, children, files_below, is_hi
 from cad.io.datasets.layouts import cbis_ddsm, inbreast, marks_csv, mias, vindr
 from cad.io.datasets.listing import Listing
 from cad.io.datasets.progress import Progress, tracked
+from cad.io.zip_folders import is_folder, through_zips
 
 
 class DatasetReader(Protocol):
@@ -71,7 +72,7 @@ def read_file(path: Path, progress: Progress | None = None) -> Listing:
         if marks_csv.is_source(path) and not listing.problems and _left_blank(listing):
             _add_the_rest(listing, path, progress)
         return listing
-    path = Path(os.path.abspath(path))  # noqa: PTH100 - a link keeps its own folder
+    path = through_zips(os.path.abspath(path))  # noqa: PTH100 - a link keeps its own folder
     above = [up for up in path.parents[:2] if is_annotation_folder(up.name)]
     above += [up for up in path.parents[:1] if is_reader_folder(up.name)]
     root = above[0].parent if above else path.parent
@@ -132,7 +133,7 @@ def _walk(
         for path in tracked(held, "Listing", progress):
             if is_hidden(path):
                 walk.hidden += 1
-            elif os.path.isdir(path):  # noqa: PTH112 - never raises
+            elif is_folder(path):
                 level.append(path)
             else:
                 (walk.pictures if is_image(path) else walk.others).append(path)

@@ -4,6 +4,8 @@ import re
 from enum import Enum
 from pathlib import Path
 
+from cad.io.zip_folders import through_zips
+
 _BYTES_NEEDED = 132  # DICOM's mark follows a preamble of 128 bytes
 
 
@@ -44,7 +46,7 @@ _OTHER_FILES = (
 
 def first_bytes(path: Path) -> bytes:
     """Read enough of a file to know its kind."""
-    with path.open("rb") as file:
+    with through_zips(path).open("rb") as file:
         return file.read(_BYTES_NEEDED)
 
 

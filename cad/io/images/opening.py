@@ -14,6 +14,7 @@ from cad.errors import ImageError
 from cad.io.images import rasters
 from cad.io.images.formats import Format, first_bytes, image_format, other_format
 from cad.io.images.header import MAX_FILE_BYTES, Decoded, Header, UnusableError, damaged
+from cad.io.zip_folders import through_zips
 
 if TYPE_CHECKING:
     import pydicom
@@ -54,6 +55,7 @@ def blaming(source: Path | str) -> Iterator[None]:
 
 def open_file(path: Path) -> Opened:
     """Open a file by its content, whatever it is called."""
+    path = through_zips(path)
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):
         kind = "a folder" if stat.S_ISDIR(status.st_mode) else "not an ordinary file"

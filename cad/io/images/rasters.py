@@ -66,14 +66,14 @@ def _jpeg_pixels(path: Path) -> NDArray[Any]:
 def _pgm_header(path: Path) -> Header:
     from netpbmfile import NetpbmFile  # Pillow and OpenCV stretch some depths to the full range
 
-    with NetpbmFile(path) as pgm:
+    with path.open("rb") as file, NetpbmFile(file) as pgm:
         return Header("PGM", pgm.width, pgm.height, pgm.maxval.bit_length())
 
 
 def _pgm_pixels(path: Path) -> NDArray[Any]:
     from netpbmfile import NetpbmFile
 
-    with NetpbmFile(path) as pgm:
+    with path.open("rb") as file, NetpbmFile(file) as pgm:
         first = pgm.asarray().reshape(-1, pgm.height, pgm.width, pgm.depth)[0]
     return np.array(first, first.dtype.newbyteorder("="))
 
@@ -81,14 +81,14 @@ def _pgm_pixels(path: Path) -> NDArray[Any]:
 def _bmp_header(path: Path) -> Header:
     from PIL.BmpImagePlugin import BmpImageFile
 
-    with BmpImageFile(path) as image:
+    with path.open("rb") as file, BmpImageFile(file) as image:
         return Header("BMP", image.width, image.height, 8)
 
 
 def _bmp_pixels(path: Path) -> NDArray[Any]:
     from PIL.BmpImagePlugin import BmpImageFile
 
-    with BmpImageFile(path) as image:
+    with path.open("rb") as file, BmpImageFile(file) as image:
         return np.array(image if image.mode == "L" else image.convert("RGB"))
 
 
@@ -107,7 +107,7 @@ def _tiff_page(tiff: "tifffile.TiffFile") -> "tifffile.TiffPage":
 def _tiff_header(path: Path) -> Header:
     import tifffile
 
-    with tifffile.TiffFile(path) as tiff:
+    with path.open("rb") as file, tifffile.TiffFile(file) as tiff:
         page = _tiff_page(tiff)
     is_negative = page.photometric == _TIFF_WHITE_IS_ZERO
     return Header(
@@ -123,7 +123,7 @@ def _tiff_header(path: Path) -> Header:
 def _tiff_pixels(path: Path) -> NDArray[Any]:
     import tifffile
 
-    with tifffile.TiffFile(path) as tiff:
+    with path.open("rb") as file, tifffile.TiffFile(file) as tiff:
         page = _tiff_page(tiff)
         ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))
         if max(ends) > tiff.filehandle.size:

@@ -5,7 +5,6 @@ one takes none of another's.
 """
 
 import hashlib
-import os
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -19,6 +18,7 @@ from cad.io.images.header import Identity
 from cad.io.names import distinct_names, folded, output_stems
 from cad.io.results.folder import ResultsFolder
 from cad.io.results.manifest import Filed, Pseudonyms
+from cad.io.zip_folders import is_there
 
 _STUDY_DIGITS = 16
 
@@ -79,8 +79,8 @@ def admit(
 def _takes_new_name(case: Case, old: Case) -> bool:
     """A file that was renamed does, and so does one whose name turns out to be a patient's."""
     if case.alias:
-        return case.alias != old.alias and os.path.lexists(case.path)
-    return not old.alias and case.path.name != old.path.name and not os.path.lexists(old.path)
+        return case.alias != old.alias and is_there(case.path)
+    return not old.alias and case.path.name != old.path.name and not is_there(old.path)
 
 
 def _names_and_stems(

@@ -17,6 +17,7 @@ from cad.io.path_matching import Image, is_commonplace, match_paths
 from cad.io.results.json_file import read_result
 from cad.io.results.manifest import MANIFEST, Filed, Manifest, Status, read_manifest, stamp_of
 from cad.io.results.unlisted import read_unlisted
+from cad.io.zip_folders import is_there
 
 CLUSTERS = "clusters.csv"
 TABLES = (CLUSTERS, "calcifications.csv", "images.csv", "breasts.csv", "exams.csv")
@@ -142,7 +143,7 @@ class ResultsFolder:
             for place in (moved.get(str(filed.path)), namesake):
                 if place is not None and _is_same_file(filed, images[place]):
                     yield numbers[place], index
-            if filed.stamp and (not os.path.lexists(filed.path) or _is_replaced(filed)):
+            if filed.stamp and (not is_there(filed.path) or _is_replaced(filed)):
                 gone[filed.stamp[0]].append(index)
         by_content = {self.images[index].sha256: index for each in gone.values() for index in each}
         for number, case in cases.items():  # under another name

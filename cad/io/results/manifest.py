@@ -1,7 +1,6 @@
 """The manifest, which says what a results folder holds. docs/detect.md describes its format."""
 
 import json
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -16,6 +15,7 @@ from cad.errors import CadError, ResultsError
 from cad.io.files import file_id, file_sha256, fingerprint, whole_file
 from cad.io.places import Place
 from cad.io.results.sources import add_sources, read_sources
+from cad.io.zip_folders import is_there
 
 MANIFEST = "manifest.jsonl"
 REPLACED = "replaced"  # a folder for the files of an image whose place another study's has taken
@@ -245,7 +245,7 @@ def recorded_paths(folder: Path) -> dict[str, Path]:
                 found |= dict.fromkeys((line["image"], *place), place.find(folder))
             if line["status"] == Status.DONE and line["stamp"] and line["image"] in found:
                 found[file_id(line["stamp"][0], line["sha256"])] = found[line["image"]]
-    return {spelling: path for spelling, path in found.items() if os.path.lexists(path)}
+    return {spelling: path for spelling, path in found.items() if is_there(path)}
 
 
 def _lines(path: Path) -> Iterator[dict[str, Any]]:

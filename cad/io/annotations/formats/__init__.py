@@ -1,6 +1,5 @@
 """One module for each tool's annotation files. ``volumes`` holds masks, and is read as such."""
 
-import os
 import re
 from contextlib import suppress
 from dataclasses import replace
@@ -10,6 +9,7 @@ from typing import Protocol
 from cad.errors import CadError, DatasetError
 from cad.io.annotations.formats import coco, imagej, labelme, osirix, slicer, voc, yolo
 from cad.io.annotations.shapes import Drawing
+from cad.io.zip_folders import is_file
 
 _START_BYTES = 1 << 16
 
@@ -37,7 +37,7 @@ FORMATS: tuple[Format, ...] = (slicer, labelme, coco, osirix, voc, imagej, yolo)
 def format_of(path: Path) -> Format | None:
     """Return the format of a file, if its name and its start agree on one."""
     named = [each for each in FORMATS if path.name.lower().endswith(each.SUFFIXES)]
-    if not named or not os.path.isfile(path):  # noqa: PTH113 - never raises
+    if not named or not is_file(path):
         return None
     start = start_of(path)
     return next((each for each in named if each.SIGN.search(start)), None)

@@ -1,6 +1,5 @@
 """Our own layout: a table with one row for each annotation."""
 
-import os
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -40,6 +39,7 @@ from cad.io.datasets.moved import FILE_ID
 from cad.io.datasets.progress import Progress, tracked
 from cad.io.delimited import Row, Sheet, column_key, parse_number, read_sheet
 from cad.io.images.spacing import given_spacing
+from cad.io.zip_folders import is_file
 
 NAME = "marks.csv"
 REVIEW_SIGNATURE = ("reader", "origin")  # no table but that of `cad review` has both
@@ -143,8 +143,7 @@ class _Reader:
     def unread_row(self, record: Record) -> list[Entry]:
         """A row that cannot be read is not absent: its image is not fully annotated."""
         path, _ = self.files.find(self.cell(record, "image"), "images")
-        is_there = os.path.isfile(path)  # noqa: PTH113 - never raises
-        return [Entry(path, label=Label.UNMARKED, table=self.sheet.path)] * is_there
+        return [Entry(path, label=Label.UNMARKED, table=self.sheet.path)] * is_file(path)
 
     def lacks_a_lookup(self, row: Row) -> bool:
         """Tell whether a spreadsheet failed to look up a row's label or region."""

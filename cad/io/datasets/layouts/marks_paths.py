@@ -1,6 +1,5 @@
 """Finding the file that a table's cell names, though another tool or machine wrote the table."""
 
-import os
 import unicodedata
 from functools import cached_property
 from itertools import islice
@@ -11,6 +10,7 @@ from cad.io.files import file_id_of
 from cad.io.names import IMAGE_SUFFIXES, folded, image_stem
 from cad.io.path_matching import Tails, parts_of
 from cad.io.results.manifest import recorded_paths
+from cad.io.zip_folders import is_file, through_zips, walk
 
 
 class Files:
@@ -37,7 +37,7 @@ class Files:
             for below in ("", f"{usual_folder}/")
             for form in dict.fromkeys(forms)
         )
-        path = next(filter(os.path.isfile, paths), None) or self._recorded.get(cell)
+        path = next(filter(is_file, map(through_zips, paths)), None) or self._recorded.get(cell)
         elsewhere = self._recorded.get(file_id) if file_id else None
         if elsewhere and not (path and (path.samefile(elsewhere) or file_id_of(path) == file_id)):
             return elsewhere, False
@@ -64,7 +64,7 @@ class Files:
     @cached_property
     def _files(self) -> list[Path]:
         found = []
-        for top, below, names in os.walk(self._folder):  # opens no file, and never raises
+        for top, below, names in walk(self._folder):  # opens no file, and never raises
             below[:] = [name for name in below if not is_hidden(Path(name))]
             found += [Path(top, name).relative_to(self._folder) for name in names]
         return found

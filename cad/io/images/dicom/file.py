@@ -1,6 +1,7 @@
 """Opening a DICOM file, with or without its preamble and file meta information."""
 
 import io
+import os
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,6 +14,7 @@ from pydicom.filereader import read_dataset, read_partial, read_preamble
 from pydicom.tag import BaseTag, Tag
 
 from cad.io.images.header import MAX_FILE_BYTES, UnusableError
+from cad.io.zip_folders import through_zips
 
 MAX_INFLATED_BYTES = 256 << 20
 # pydicom reads a tag in two or three steps. It would take a stretch of zeros, as a broken
@@ -42,13 +44,16 @@ class _BoundedReader(io.BufferedReader):
 
 def open_dicom(path: Path) -> Dataset:
     """Read a file's tags, and leave its pixels on disk until they are needed."""
-    with _BoundedReader(io.FileIO(str(path))) as file:
+    with _BoundedReader(through_zips(path).open("rb", buffering=0)) as file:
         start = file.read(_PREAMBLE_BYTES + len(_MARK))
         file.seek(0)
         if start.startswith(_MARK) and not start.endswith(_MARK):  # only the preamble is gone
             file.seek(len(_MARK))
             return _parse(_in_memory(file.read(MAX_FILE_BYTES)), defer_size=None)
-        return _parse(file, defer_size=_DEFERRED_BYTES)
+        dataset = _parse(file, defer_size=_DEFERRED_BYTES)
+    if not os.path.lexists(path):  # it is in a ZIP file, where pydicom cannot come back to it
+        dataset.buffer = through_zips(path).open("rb")
+    return dataset
 
 
 def transfer_syntax(dataset: Dataset) -> uid.UID:

@@ -2,6 +2,8 @@
 
 import gzip
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -43,10 +45,12 @@ def read(path: Path) -> Stored:
     return Stored(grid, planes, scaling=(slope or 1, intercept or 0))
 
 
-def _open(path: Path) -> io.BufferedIOBase:
+@contextmanager
+def _open(path: Path) -> Iterator[io.BufferedIOBase]:
     with path.open("rb") as file:
         is_packed = file.read(len(_GZIP)) == _GZIP
-    return gzip.open(path) if is_packed else path.open("rb")
+        file.seek(0)
+        yield gzip.GzipFile(fileobj=file) if is_packed else file
 
 
 def _header(path: Path) -> Any:
