@@ -1,8 +1,9 @@
-"""Detection's work on exams, once their images are done: a Mammography CAD SR for each."""
+"""Detection's work on exams, once their images are done: the DICOM reports of each."""
 
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,12 @@ from cad.batch.workers import Workers, map_images
 from cad.core.study import MAX_EXAM_IMAGES, group_exams
 from cad.exams.stage import counting
 from cad.io.files import fingerprint
-from cad.io.results.dicom_export import ExamImage, write_cad_report
+from cad.io.results.dicom_export import (
+    ExamImage,
+    is_whole_report,
+    write_cad_report,
+    write_exam_boxes,
+)
 from cad.io.results.folder import ImageFiles, load_result
 from cad.io.results.manifest import Filed
 from cad.workflows.detect_files import remove, stopping_when_full
@@ -18,19 +24,20 @@ from cad.workflows.detect_image import Settings
 
 
 class ExamTask(NamedTuple):
-    """The file for an exam's report, and the images that count towards it."""
+    """An exam: the image that its reports are named after, those that count, and the others."""
 
-    path: Path
+    first: Filed
     members: tuple[Filed, ...]
+    others: tuple[Filed, ...]
 
     @property
     def key(self) -> str:
-        """A digest of all that the report is made from."""
-        made_of = [
-            [each.is_done and each.fingerprint, each.case.laterality, each.case.view]
-            for each in self.members
-        ]
-        return fingerprint({"images": made_of})
+        """A digest of all that the reports are made from."""
+        images, others = (
+            [[e.is_done and e.fingerprint, e.case.laterality, e.case.view] for e in group]
+            for group in (self.members, self.others)
+        )
+        return fingerprint({"images": images} | ({"others": others} if others else {}))
 
 
 def report_exams(
@@ -41,7 +48,7 @@ def report_exams(
     Returns:
         The images, of which each exam's first knows its report; and any warnings.
     """
-    paths = [ImageFiles.at(settings.out, each.stem).exam_report for each in images]
+    files = [ImageFiles.at(settings.out, each.stem) for each in images]
     counts, warnings, tasks = counting(images), [], {}
     for exam in group_exams([each.case for each in images]):
         own = [index for index in exam.images if counts[index]]
@@ -51,12 +58,14 @@ def report_exams(
                 "are all in one exam, which is too many to pair clusters or to write a CAD "
                 "report. Tell them apart with patient and exam columns in a marks.csv."
             )
-        elif any(images[index].is_done for index in own):
-            tasks[own[0]] = ExamTask(paths[own[0]], tuple(images[index] for index in own))
+        elif any(images[index].is_done for index in exam.images):
+            first = (own or exam.images)[0]
+            others = tuple(images[index] for index in exam.images if not counts[index])
+            tasks[first] = ExamTask(images[first], tuple(images[index] for index in own), others)
 
     is_wanted = settings.dicom
     keys = {i: task.key for i, task in tasks.items() if is_wanted or images[i].report == task.key}
-    remove(path for index, path in enumerate(paths) if index not in keys)
+    remove(path for i, each in enumerate(files) if i not in keys for path in each.exam_dicom)
     if is_wanted:
         outcomes = map_images(
             ExamWork(settings), tasks.values(), workers=workers, title="Reporting"
@@ -64,34 +73,41 @@ def report_exams(
         with closing(outcomes):
             for outcome in outcomes:
                 warnings += filter(None, [outcome.error])
-                remove([] if outcome.value else [outcome.item.path])
-    keys = {index: key for index, key in keys.items() if paths[index].is_file()}
+                reports = ImageFiles.at(settings.out, outcome.item.first.stem).exam_dicom
+                remove(path for path in reports if path not in (outcome.value or ()))
+    keys = {index: key for index, key in keys.items() if files[index].exam_report.is_file()}
     return [replace(each, report=keys.get(i, "")) for i, each in enumerate(images)], warnings
 
 
 @dataclass(frozen=True)
 class ExamWork:
-    """Brings one exam's report up to date, and tells whether the exam has one."""
+    """Brings one exam's reports up to date, and returns those that the exam has."""
 
     settings: Settings
 
-    def __call__(self, task: ExamTask) -> bool:
-        out, place = self.settings.out, {each.case.name: n for n, each in enumerate(task.members)}
-        images = [
-            ExamImage(
-                each.path,
-                load_result(out, each) if each.is_done else None,
-                each.case.laterality,
-                each.case.view,
-            )
-            for each in task.members
-        ]
+    def __call__(self, task: ExamTask) -> list[Path]:
+        files = ImageFiles.at(self.settings.out, task.first.stem)
+        is_current = task.first.report == task.key and not self.settings.force
+        made = [path for path in files.exam_dicom if is_current and is_whole_report(path)]
+        everyone = (*task.members, *task.others)
+        if files.exam_report in made and (files.exam_boxes in made or len(everyone) == 1):
+            return made
+        images = list(map(self._image, everyone))
+        place = {each.case.name: number for number, each in enumerate(task.members)}
         partners = {
             (number, cluster): (place[other], partner)
             for number, each in enumerate(task.members)
             for cluster, (other, partner) in each.partners.items()
         }
         with stopping_when_full():
-            return write_cad_report(
-                task.path, images, partners, task.key, force=self.settings.force
+            written = (
+                files.exam_report in made
+                or write_cad_report(files.exam_report, images[: len(task.members)], partners),
+                files.exam_boxes in made or write_exam_boxes(files.exam_boxes, images),
             )
+        return list(compress(files.exam_dicom, written))
+
+    def _image(self, filed: Filed) -> ExamImage:
+        result = load_result(self.settings.out, filed) if filed.is_done else None
+        side, view = filed.case.laterality, filed.case.view
+        return ExamImage(filed.path, result, side, view, self.settings.min_calcifications)

@@ -10,7 +10,16 @@ from cad.batch.outcome import RunError
 from cad.errors import ResultsError, SettingsError
 from cad.io.files import PARTIAL_SUFFIX, whole_file
 from cad.io.names import folded
-from cad.io.results.folder import EXAM_SUFFIX, EXAMS, FAILURES, INDEX, SUFFIXES, TABLES, ImageFiles
+from cad.io.results.folder import (
+    BOXES_SUFFIX,
+    EXAM_SUFFIX,
+    EXAMS,
+    FAILURES,
+    INDEX,
+    SUFFIXES,
+    TABLES,
+    ImageFiles,
+)
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)  # every later image would fail
 
@@ -37,7 +46,7 @@ def check_folder(out: Path) -> None:
 
 def check_inputs_are_safe(inputs: Iterable[Path], out: Path, stems: Sequence[str]) -> None:
     """Refuse a run in which a result would take the place of an input."""
-    endings = (*SUFFIXES, EXAM_SUFFIX, *TABLES, FAILURES, INDEX)
+    endings = (*SUFFIXES, EXAM_SUFFIX, BOXES_SUFFIX, *TABLES, FAILURES, INDEX)
     at_risk = {
         real: path
         for path in inputs

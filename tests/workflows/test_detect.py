@@ -225,7 +225,9 @@ def test_dicom_objects_are_added_to_results_already_there(archive, out, sample_d
     cad.detect(inputs, out=out, overlay=False)
     summary = cad.detect(inputs, out=out, overlay=False, dicom=True)
     assert (summary.reused, summary.failures) == (2, [])
-    assert {p.name for p in out.glob("*.dcm")} == {"synthetic_02.sr.dcm", "synthetic_02.pr.dcm"}
+    assert {p.name for p in out.glob("*.dcm")} == {
+        f"synthetic_02.{kind}.dcm" for kind in ("sc", "sr", "pr")
+    }
 
 
 @pytest.mark.parametrize(

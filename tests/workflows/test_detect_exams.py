@@ -111,7 +111,7 @@ def test_each_exam_has_one_report_which_is_kept_until_it_is_outdated_or_damaged(
 ):
     pytest.importorskip("highdicom")
     reports = [out / row["report"] for row in detect(dicom=True).rows("exams")]
-    assert reports == sorted((out / "exams").iterdir())
+    assert reports == sorted((out / "exams").glob("*.cad.dcm"))
     assert len(codes(pydicom.dcmread(reports[0]), "Composite Feature")) == 1
     kept, whole = reports[0].stat().st_mtime_ns, reports[1].read_bytes()
     reports[1].write_bytes(whole[:-200])

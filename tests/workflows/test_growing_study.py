@@ -116,7 +116,7 @@ def test_another_womans_file_of_the_same_name_overwrites_nothing(tmp_path, out):
     detect(view(tmp_path / "a/LCC.dcm", 1).parent, out, dicom=True)
     hers = {name: file for name, file in contents(out).items() if "LCC" in name}
     detect(view(tmp_path / "b/LCC.dcm", 2, x=40).parent, out, dicom=True)
-    assert len(hers) == 4
+    assert len(hers) == 5
     assert hers.items() < contents(out).items()
     assert column(out / "clusters.csv", "x") == {"LCC.dcm": "20.0", "b/LCC.dcm": "40.0"}
     assert detect([tmp_path / "b", tmp_path / "a"], out).reused == 2
@@ -221,7 +221,7 @@ def test_an_image_is_decoded_once_and_outlined_once(images, out, monkeypatch):
 
         monkeypatch.setattr(module, name, counted)
     summary = cad.detect(view(images / "a.dcm", 1), out=out, threshold=0, dicom=True, masks=True)
-    assert (summary.failures, len(list(out.glob("a.*")))) == ([], 6)
+    assert (summary.failures, len(list(out.glob("a.*")))) == ([], 7)
     assert calls == ["decode", "_mean_cells"]
 
 

@@ -23,8 +23,16 @@ CLUSTERS = "clusters.csv"
 TABLES = (CLUSTERS, "calcifications.csv", "images.csv", "breasts.csv", "exams.csv")
 FAILURES = "failures.csv"
 INDEX = "index.html"
-SUFFIXES = (".json", ".overlay.png", ".sr.dcm", ".pr.dcm", ".calcifications.nrrd", ".seg.dcm")
-EXAMS, EXAM_SUFFIX = "exams", ".cad.dcm"
+SUFFIXES = (
+    ".json",
+    ".overlay.png",
+    ".sr.dcm",
+    ".pr.dcm",
+    ".calcifications.nrrd",
+    ".seg.dcm",
+    ".sc.dcm",
+)
+EXAMS, EXAM_SUFFIX, BOXES_SUFFIX = "exams", ".cad.dcm", ".boxes.dcm"
 
 
 class ImageFiles(NamedTuple):
@@ -36,13 +44,21 @@ class ImageFiles(NamedTuple):
     presentation: Path
     mask: Path
     segmentation: Path
-    exam_report: Path  # only an exam's first image has one
+    capture: Path
+    exam_report: Path  # only an exam's first image has these two
+    exam_boxes: Path
 
     @classmethod
     def at(cls, out: Path, stem: str) -> "ImageFiles":
         """Name the files of a stem in the results folder."""
         own = [out / f"{stem}{end}" for end in SUFFIXES]
-        return cls._make([*own, out / EXAMS / f"{stem}{EXAM_SUFFIX}"])
+        exams = [out / EXAMS / f"{stem}{end}" for end in (EXAM_SUFFIX, BOXES_SUFFIX)]
+        return cls._make([*own, *exams])
+
+    @property
+    def exam_dicom(self) -> tuple[Path, ...]:
+        """The DICOM objects about its exam."""
+        return self.exam_report, self.exam_boxes
 
 
 def load_result(folder: Path, filed: Filed) -> Result:

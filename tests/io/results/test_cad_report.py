@@ -1,19 +1,18 @@
 """The exam's report is read back with pydicom, and its templates are judged by PixelMed."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import pydicom
 import pytest
 
 from cad.core.findings import Cluster, Result
-from cad.io.results.dicom_export import ExamImage, write_cad_report
-from tests.io.results.dicom_checks import assert_valid_report, codes, items, run
+from cad.io.results.dicom_export import ExamImage, write_cad_report, write_exam_boxes
+from tests.io.results.dicom_checks import assert_valid_report, codes, items, template_faults
 
-pytest.importorskip("highdicom")
+highdicom = pytest.importorskip("highdicom")
 
-PIXELMED = Path("/usr/share/java/pixelmed.jar")  # from Debian's pixelmed-apps
 PIXELMED_TYPO = 'code meaning in template concept name ("Failed  Detections")'  # its two spaces
+OUR_EXTENSION = '"Comment"): Content Item not in template'  # TID 1410 is extensible
 CLUSTER = Cluster(235.0, 1247.0, (199, 1203, 270, 1291), 0.93, 8.8, ((210, 1220), (260, 1280)))
 LONE = Cluster(500.0, 600.0, (450, 550, 550, 650), 0.6, 10.0)
 RESULT = Result("a.dcm", 1050, 1800, 0.1, "ImagerPixelSpacing", "m", "0" * 64, 0.5, (), ())
@@ -40,7 +39,7 @@ def everything(image):
 
 
 def written(folder, images, partners=None):
-    assert write_cad_report(folder / "a.dcm", images, partners or {}, "digest")
+    assert write_cad_report(folder / "a.dcm", images, partners or {})
     return pydicom.dcmread(folder / "a.dcm")
 
 
@@ -88,7 +87,7 @@ def test_the_summaries_tell_no_findings_from_a_failure(
 
 def test_copies_and_files_that_are_not_dicom_are_left_out(tmp_path, everything, sample_data):
     png = everything[0]._replace(source=sample_data / "synthetic_03.png")
-    assert not write_cad_report(tmp_path / "a.dcm", [png], {}, "digest")
+    assert not write_cad_report(tmp_path / "a.dcm", [png], {})
     assert not list(tmp_path.iterdir())
     partners = {(1, 0): (2, 1), (2, 1): (1, 0), (0, 0): (2, 0), (2, 0): (0, 0)}
     report = written(tmp_path, [png, *everything[:2], everything[0]], partners)
@@ -98,16 +97,29 @@ def test_copies_and_files_that_are_not_dicom_are_left_out(tmp_path, everything, 
 
 @pytest.mark.parametrize("has_findings", [True, False])
 def test_pixelmed_finds_no_fault_in_the_templates(tmp_path, everything, has_findings):
-    if not PIXELMED.exists():
-        pytest.skip("pixelmed-apps is not installed")
     written(tmp_path, *((everything, PAIR) if has_findings else ([everything[2]],)))
-    # Its rules are larger than Java allows an XPath by default.
-    limits = [f"-Djdk.xml.xpath{kind}Limit=0" for kind in ("ExprOp", "ExprGrp", "TotalOp")]
-    options = "-Xmx1500m", "-XX:TieredStopAtLevel=1", *limits  # a short run gains nothing by tuning
-    validator = "com.pixelmed.validate.DicomSRValidator"
-    status, lines = run("java", *options, "-cp", PIXELMED, validator, tmp_path / "a.dcm")
-    assert status == 0
-    assert "Found Root Template TID_4000 (MammographyCADDocumentRoot)" in lines
-    assert "Root Template Validation Complete" in lines
-    faults = [line for line in lines if line.startswith(("Error", "Warning"))]
+    faults = template_faults(tmp_path / "a.dcm", "TID_4000 (MammographyCADDocumentRoot)")
     assert [line for line in faults if not line.endswith(PIXELMED_TYPO)] == []
+
+
+@pytest.mark.parametrize("has_findings", [True, False])
+def test_pixelmed_finds_no_fault_in_the_exams_boxes(tmp_path, everything, image, has_findings):
+    images = everything if has_findings else [image(1, "L", "CC"), image(2, "R", "CC")]
+    assert write_exam_boxes(tmp_path / "a.dcm", images)
+    assert_valid_report(tmp_path / "a.dcm")
+    faults = template_faults(tmp_path / "a.dcm", "TID_1500 (MeasurementReport)")
+    assert [line for line in faults if not line.endswith(OUR_EXTENSION)] == []
+
+
+def test_the_exams_boxes_are_each_on_their_own_image(tmp_path, everything):
+    assert not write_exam_boxes(tmp_path / "a.dcm", [everything[0], everything[0], everything[3]])
+    assert write_exam_boxes(tmp_path / "a.dcm", everything)
+    groups = highdicom.sr.srread(tmp_path / "a.dcm").content.get_planar_roi_measurement_groups()
+    assert [
+        (
+            group.roi.ContentSequence[0].referenced_sop_instance_uid,
+            group.roi.value[0].tolist(),
+            group.get_measurements()[0].value,
+        )
+        for group in groups
+    ] == [("2.25.1", [199, 1203], 0.93), ("2.25.2", [450, 550], 0.6), ("2.25.2", [199, 1203], 0.93)]

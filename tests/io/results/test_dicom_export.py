@@ -1,5 +1,6 @@
 """The objects are read back with pydicom, and judged by dicom3tools and DCMTK where installed."""
 
+import io
 from copy import deepcopy
 from dataclasses import replace
 
@@ -12,8 +13,14 @@ from cad.core import NOTICE
 from cad.core.findings import Cluster, Result
 from cad.errors import ResultsError, SettingsError
 from cad.io.results import dicom_export
-from cad.io.results.dicom_export import NotReferableError, write_dicom_objects
-from tests.io.results.dicom_checks import assert_valid_report, codes, items, run
+from cad.io.results.dicom_export import NotReferableError, write_capture, write_dicom_objects
+from tests.io.results.dicom_checks import (
+    assert_valid_object,
+    assert_valid_report,
+    codes,
+    items,
+    run,
+)
 
 pytest.importorskip("highdicom")
 
@@ -108,8 +115,7 @@ def export(folder, source, result=None, **options):
 
 def assert_valid(report, state):
     assert_valid_report(report)
-    status, lines = run("dciodvfy", state)
-    assert (status, [line for line in lines if "Error" in line]) == (0, [])
+    assert_valid_object(state)
     assert "W: Test passed." in run("dcmpschk", state)[1]
 
 
@@ -142,7 +148,6 @@ def test_both_objects_join_the_study_and_tell_side_and_orientation(tmp_path, sou
         assert made.PatientName == "Synthétique^Zoë"
         assert made.StudyInstanceUID == source.StudyInstanceUID
         assert NOTICE in made.SeriesDescription
-    assert state.Laterality == "L"
     assert set(codes(report, "Laterality")) == {"7771000"}
     assert items(report, "Patient Orientation Column")[0].TextValue == "FR"
 
@@ -203,7 +208,7 @@ def test_a_source_that_cannot_be_referred_to_is_named_with_the_cause(tmp_path, s
 
 def test_a_source_in_colour_still_gets_its_report(tmp_path, source):
     source.SamplesPerPixel, source.PhotometricInterpretation = 3, "RGB"
-    with pytest.raises(NotReferableError, match="a report but no presentation state"):
+    with pytest.raises(NotReferableError, match="in colour, so it has no presentation state"):
         export(tmp_path, source)
     assert [path.name for path in tmp_path.iterdir()] == ["a.sr.dcm"]
 
@@ -225,7 +230,7 @@ def test_a_synthetic_view_in_a_tomosynthesis_object_keeps_its_side_and_window(tm
     in_a_tomosynthesis_object(source)
     paths = export(tmp_path, source)
     report, state = map(pydicom.dcmread, paths)
-    assert (set(codes(report, "Laterality")), state.Laterality) == ({"7771000"}, "L")
+    assert set(codes(report, "Laterality")) == {"7771000"}
     assert (state.RescaleSlope, state.SoftcopyVOILUTSequence[0].WindowCenter) == (2, -5800)
     assert_valid(*paths)
 
@@ -245,3 +250,33 @@ def test_an_empty_table_in_the_header_is_passed_over(tmp_path, source, table):
     del source.WindowCenter, source.WindowWidth
     setattr(source, table, [pydicom.Dataset()])
     assert_valid(*export(tmp_path, source))
+
+
+def test_every_group_has_a_region_and_repeats_it_under_the_score_as_ohif_needs(tmp_path, source):
+    groups = items(pydicom.dcmread(export(tmp_path, source)[0]), "Measurement Group")
+    assert len(groups) == len(CLUSTERS)
+    for group in groups:
+        first = next(item for item in group.ContentSequence if item.ValueType == "NUM")
+        assert first.ContentSequence[0].GraphicData == items(group, "Image Region")[0].GraphicData
+    assert items(groups[1], "Comment")[0].TextValue == "L MLO Cluster 2: 0.61"
+
+
+@pytest.mark.parametrize("change", [as_is, bare, badly_anonymised, accented])
+def test_the_capture_holds_the_picture_whose_title_is_no_file_name(tmp_path, source, change):
+    change(source)
+    picture, titles = np.arange(11 * 13 * 3).astype(np.uint8).reshape(11, 13, 3), []
+
+    def draw(result):
+        titles.append(result.image)
+        Image.fromarray(picture).save(png := io.BytesIO(), "PNG")
+        return png.getvalue()
+
+    write_capture(source, result_of(source), tmp_path / "a.dcm", draw)
+    assert titles == ["CAD findings" if change is bare else "L MLO CAD findings"]
+    capture = pydicom.dcmread(tmp_path / "a.dcm")
+    assert (capture.SOPClassUID, capture.BurnedInAnnotation) == ("1.2.840.10008.5.1.4.1.1.7", "YES")
+    assert capture.StudyInstanceUID == source.StudyInstanceUID
+    assert capture.SourceImageSequence[0].ReferencedSOPInstanceUID == source.SOPInstanceUID
+    assert_valid_object(tmp_path / "a.dcm")
+    assert run("dcm2pnm", tmp_path / "a.dcm", tmp_path / "shown.ppm")[0] == 0
+    np.testing.assert_array_equal(Image.open(tmp_path / "shown.ppm"), picture)

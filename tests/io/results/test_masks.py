@@ -16,7 +16,7 @@ from cad.features.morphometry.measures import measure_cluster
 from cad.io.results.dicom_export import write_segmentation
 from cad.io.results.mask_file import label_image, write_mask
 from tests.features.morphometry.grains import of_pixels
-from tests.io.results.dicom_checks import run
+from tests.io.results.dicom_checks import assert_valid_object
 
 HOOK = np.array([[1, 1, 1], [1, 0, 0], [1, 1, 0]])
 CLUSTER = Cluster(235.0, 1247.0, (199, 1203, 270, 1291), 0.93, 8.8)
@@ -77,11 +77,6 @@ def test_the_mask_of_a_plain_picture_has_the_spacing_that_was_used(sample_data, 
     np.testing.assert_array_equal(SimpleITK.GetArrayFromImage(mask), LABELS)
 
 
-def assert_valid(path):
-    status, lines = run("dciodvfy", path)
-    assert (status, [line for line in lines if "Error" in line]) == (0, [])
-
-
 def test_the_segmentation_has_a_segment_for_each_cluster_and_one_for_the_rest(source, tmp_path):
     highdicom = pytest.importorskip("highdicom")
     write_segmentation(source, RESULT, tmp_path / "seg.dcm")
@@ -91,7 +86,7 @@ def test_the_segmentation_has_a_segment_for_each_cluster_and_one_for_the_rest(so
         [pydicom.dcmread(source).SOPInstanceUID], combine_segments=True
     )
     np.testing.assert_array_equal(labels, np.take([0, 1, 1, 2], LABELS))
-    assert_valid(tmp_path / "seg.dcm")
+    assert_valid_object(tmp_path / "seg.dcm")
 
 
 def test_a_bare_header_and_no_calcification_give_a_valid_empty_segmentation(sample_data, tmp_path):
@@ -102,4 +97,15 @@ def test_a_bare_header_and_no_calcification_give_a_valid_empty_segmentation(samp
             del dataset[element.tag]
     write_segmentation(dataset, replace(RESULT, clusters=(), unclustered=()), tmp_path / "seg.dcm")
     assert not pydicom.dcmread(tmp_path / "seg.dcm").pixel_array.any()
-    assert_valid(tmp_path / "seg.dcm")
+    assert_valid_object(tmp_path / "seg.dcm")
+
+
+def test_the_segmentation_states_the_spacing_and_axes_that_ohif_needs(source, tmp_path):
+    pytest.importorskip("highdicom")
+    write_segmentation(source, RESULT, tmp_path / "seg.dcm")
+    written = pydicom.dcmread(tmp_path / "seg.dcm")
+    [shared] = written.SharedFunctionalGroupsSequence
+    axes = pydicom.dcmread(source).get("ImageOrientationPatient", [1, 0, 0, 0, 1, 0])
+    assert shared.PlaneOrientationSequence[0].ImageOrientationPatient == axes
+    assert shared.PixelMeasuresSequence[0].PixelSpacing == [0.1, 0.1]
+    assert "FrameOfReferenceUID" not in written

@@ -2,8 +2,9 @@
 
 import os
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -15,6 +16,8 @@ from cad.io.files import whole_file
 if TYPE_CHECKING:
     from numpy.typing import NDArray
     from pydicom import Dataset
+
+    from cad.io.results.dicom_export.reference import Viewed
 
 
 class NotReferableError(ResultsError):
@@ -28,6 +31,7 @@ class ExamImage(NamedTuple):
     result: Result | None
     laterality: str
     view: str
+    min_calcifications: int = 0
 
 
 def require_highdicom() -> None:
@@ -46,6 +50,7 @@ def write_dicom_objects(
     pr_path: Path,
     *,
     stored_sample: "NDArray[Any] | None" = None,
+    min_calcifications: int = 0,
 ) -> None:
     """Write a TID 1500 structured report and a greyscale presentation state.
 
@@ -57,6 +62,7 @@ def write_dicom_objects(
         sr_path: Where the report goes.
         pr_path: Where the presentation state goes.
         stored_sample: That of the decoded source, which saves decoding it again.
+        min_calcifications: The search's, whose objects share no series with another's.
 
     Raises:
         NotReferableError: The source is not DICOM, or lacks the UIDs that identify it. For a
@@ -64,43 +70,76 @@ def write_dicom_objects(
     """
     require_highdicom()
     from cad.io.results.dicom_export.presentation import presentation_state
-    from cad.io.results.dicom_export.reference import open_source, reference_copy
+    from cad.io.results.dicom_export.reference import Viewed, open_source
     from cad.io.results.dicom_export.report import structured_report
 
     with _building(result.image, "structured report"):
         dataset = open_source(source)
-        image = reference_copy(dataset, result)
-        _save(structured_report(image, result), Path(sr_path))
+        viewed = Viewed.of(dataset, result, min_calcifications)
+        _save(structured_report([viewed]), Path(sr_path))
     with _building(result.image, "presentation state"):
-        _save(presentation_state(image, dataset, result, stored_sample), Path(pr_path))
+        _save(presentation_state(viewed, dataset, stored_sample), Path(pr_path))
 
 
-def write_segmentation(source: "Path | Dataset", result: Result, path: Path) -> None:
+def write_capture(
+    source: "Path | Dataset",
+    result: Result,
+    path: Path,
+    draw: Callable[[Result], bytes],
+    *,
+    min_calcifications: int = 0,
+) -> None:
+    """Write a Secondary Capture of the findings. Like the other objects, it names the patient.
+
+    Args:
+        source: The DICOM file or data set that ``result`` describes.
+        result: What was found, if anything.
+        path: Where the object goes.
+        draw: Returns the picture of a result as a PNG file's bytes. It is given the side and view
+            for the image's name, which may be the patient's.
+        min_calcifications: The search's, whose objects share no series with another's.
+
+    Raises:
+        NotReferableError: The source is not DICOM, or lacks the UIDs that identify it.
+    """
+    require_highdicom()
+    from cad.io.results.dicom_export.capture import secondary_capture
+    from cad.io.results.dicom_export.reference import Viewed, open_source
+
+    with _building(result.image, "secondary capture"):
+        dataset = open_source(source)
+        viewed = Viewed.of(dataset, result, min_calcifications)
+        picture = draw(replace(result, image=f"{viewed.caption} CAD findings".strip()))
+        _save(secondary_capture(viewed, dataset, picture), path)
+
+
+def write_segmentation(
+    source: "Path | Dataset", result: Result, path: Path, *, min_calcifications: int = 0
+) -> None:
     """Write a Segmentation of the calcifications. Like the other objects, it names the patient.
 
     Args:
         source: The DICOM file or data set that ``result`` describes.
         result: What was found, by a model that outlines calcifications.
         path: Where the object goes.
+        min_calcifications: The search's, whose objects share no series with another's.
 
     Raises:
         NotReferableError: The source is not DICOM, or lacks the UIDs that identify it.
     """
     require_highdicom()
-    from cad.io.results.dicom_export.reference import open_source
+    from cad.io.results.dicom_export.reference import Viewed, open_source
     from cad.io.results.dicom_export.segmentation import segmentation
 
     with _building(result.image, "segmentation"):
-        _save(segmentation(open_source(source), result), path)
+        dataset = open_source(source)
+        _save(segmentation(Viewed.of(dataset, result, min_calcifications), dataset), path)
 
 
 def write_cad_report(
     path: Path,
     images: Sequence[ExamImage],
     partners: Mapping[ClusterIndex, ClusterIndex],
-    fingerprint: str,
-    *,
-    force: bool = False,
 ) -> bool:
     """Write the Mammography CAD SR of an exam. Like the other objects, it names the patient.
 
@@ -108,37 +147,79 @@ def write_cad_report(
         path: Where the report goes.
         images: The exam's. Those that nothing can refer to, and copies, are left out.
         partners: The clusters paired across views, as (index of image, index of cluster).
-        fingerprint: A digest of the results. It fixes the report's UID, by which a report that
-            is up to date is known and kept.
-        force: Write it even so.
 
     Returns:
         Whether there is a report: there is none if no image with a result can be referred to.
     """
     require_highdicom()
-    from pydicom.uid import generate_uid
-
-    from cad.io.results.dicom_export.cad_report import Viewed, cad_report
-    from cad.io.results.dicom_export.reference import open_source, reference_copy
+    from cad.io.results.dicom_export.cad_report import cad_report
+    from cad.io.results.dicom_export.reference import Viewed, open_source, reference_copy
 
     with _building(str(path), "Mammography CAD SR"):
-        instance = generate_uid(entropy_srcs=[fingerprint])
-        if not force and _is_whole(path, instance):
-            return True
-        views: dict[str, tuple[int, Viewed]] = {}
-        # Those with results come first, so that a sound file is preferred to its broken copy.
-        for index, each in sorted(enumerate(images), key=lambda pair: pair[1].result is None):
+        views: dict[int, Viewed] = {}
+        for index, each in enumerate(images):
             with suppress(NotReferableError if each.result else Exception):  # it may be broken
                 image = reference_copy(open_source(each.source), each.result)
-                views.setdefault(image.SOPInstanceUID, (index, Viewed(image, *each[1:])))
-        if not any(viewed.result for _, viewed in views.values()):
+                views[index] = Viewed(image, *each[1:])
+        kept = {index: place for place, index in enumerate(_each_once(views))}
+        if not any(views[index].result for index in kept):
             return False
-        kept = {index: place for place, (index, _) in enumerate(views.values())}
         pairs = {
             (kept[a], i): (kept[b], j) for (a, i), (b, j) in partners.items() if {a, b} <= {*kept}
         }
-        _save(cad_report([viewed for _, viewed in views.values()], pairs, instance), path)
+        _save(cad_report([views[index] for index in kept], pairs), path)
     return True
+
+
+def write_exam_boxes(path: Path, images: Sequence[ExamImage]) -> bool:
+    """Write one TID 1500 report of several images, as the last of the series that has each one's.
+
+    OHIF opens only the last report of a series, and would hide the other images' clusters.
+
+    Args:
+        path: Where the report goes.
+        images: The exam's. Copies, failures and those that nothing can refer to are left out.
+
+    Returns:
+        Whether there is a report: there is none unless two images are left.
+    """
+    require_highdicom()
+    from cad.io.results.dicom_export.identity import hanging_place
+    from cad.io.results.dicom_export.reference import Viewed, open_source
+    from cad.io.results.dicom_export.report import structured_report
+
+    with _building(str(path), "exam's structured report"):
+        views: dict[int, Viewed] = {}
+        for index, (source, result, _, _, least) in enumerate(images):
+            if result:
+                with suppress(NotReferableError):
+                    views[index] = Viewed.of(open_source(source), result, least)
+        kept = sorted((views[index] for index in _each_once(views)), key=hanging_place)
+        if len(kept) > 1:
+            _save(structured_report(kept), path)
+    return len(kept) > 1
+
+
+def is_whole_report(path: Path) -> bool:
+    """Tell whether a file holds a structured report to its end."""
+    from pydicom import dcmread
+
+    try:
+        content: Any = dcmread(path).get_item("ContentSequence")  # its last tag, not yet parsed
+        return bool(len(content.value) == content.length)
+    except Exception:  # a damaged file fails in many ways, and is simply written again
+        return False
+
+
+def _each_once(views: "Mapping[int, Viewed]") -> list[int]:
+    """Return the images' keys, less copies, in an order that owes nothing to their files' names.
+
+    Those with results come first, so that a sound file is preferred to its broken copy.
+    """
+    first: dict[str, int] = {}
+    for key in sorted(views, key=lambda k: (not views[k].result, views[k].image.SOPInstanceUID)):
+        first.setdefault(views[key].image.SOPInstanceUID, key)
+    return list(first.values())
 
 
 @contextmanager
@@ -157,18 +238,9 @@ def _building(name: str, what: str) -> Iterator[None]:
             ) from error
 
 
-def _is_whole(path: Path, instance: str) -> bool:
-    """Tell whether a file holds the whole of the report with this UID."""
-    from pydicom import dcmread
-
-    try:
-        report = dcmread(path)
-        last = report.ContentSequence[-1].ConceptCodeSequence[0]
-        return bool(report.SOPInstanceUID == instance and last.CodeMeaning == "Not Attempted")
-    except Exception:  # a damaged file fails in many ways, and is simply written again
-        return False
-
-
 def _save(dataset: "Dataset", path: Path) -> None:
+    from cad.io.results.dicom_export.identity import stop_the_clock
+
+    stop_the_clock(dataset)
     with whole_file(path) as file:
         dataset.save_as(file, enforce_file_format=True)

@@ -2,8 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime
-from typing import Any, NamedTuple
 
 from highdicom import SOPClass
 from pydicom import Dataset, uid
@@ -14,12 +12,12 @@ from cad.core.findings import ClusterIndex, Result
 from cad.core.geometry import along_edges
 from cad.core.mammogram import ASSUMED
 from cad.io.images.dicom import tags
+from cad.io.own_objects import PRODUCT
 from cad.io.results.dicom_export import content as item
 from cad.io.results.dicom_export.content import CONTAINS, CONTEXT, INFERRED, MODIFIER, PROPERTY
-from cad.io.results.dicom_export.reference import PRODUCT, new_series, parameters, release
+from cad.io.results.dicom_export.identity import CAD_REPORT, new_object
+from cad.io.results.dicom_export.reference import Viewed, parameters, reference_to, release
 from cad.io.results.dicom_export.report import CLUSTER, outline
-
-SERIES_NUMBER = 9003
 
 _DCM = codes.DCM
 _LIBRARY = 1, 2  # the root's second child
@@ -40,39 +38,23 @@ _RELATED_SPATIALLY = Code("111154", "DCM", "Target content items are related spa
 _SCORE_IS_NO_PROBABILITY = "Certainty of Finding is 100 times a ranking score, and no probability."
 
 
-class Viewed(NamedTuple):
-    """An image of the exam, from ``reference_copy``. Its result is None if detection failed."""
-
-    image: Dataset
-    result: Result | None
-    laterality: str
-    view: str
-
-
-def cad_report(
-    views: Sequence[Viewed], partners: Mapping[ClusterIndex, ClusterIndex], instance: str
-) -> Dataset:
+def cad_report(views: Sequence[Viewed], partners: Mapping[ClusterIndex, ClusterIndex]) -> Dataset:
     """Return the report, which joins the study of the first image.
 
     Args:
-        views: The exam's images. At least one has a result.
+        views: The exam's images. The first has a result.
         partners: The clusters that were paired across views.
-        instance: The report's SOP instance UID.
     """
     first = views[0].image
-    series: dict[str, Any] = new_series(first, SERIES_NUMBER) | {"sop_instance_uid": instance}
     report = SOPClass(
         study_instance_uid=first.StudyInstanceUID,
         sop_class_uid=uid.MammographyCADSRStorage,
         modality="SR",
         transfer_syntax_uid=uid.ExplicitVRLittleEndian,
-        **series,
+        **new_object(CAD_REPORT, views, sorted(partners.items())),
     )
     report.copy_patient_and_study_information(first)
-    now = datetime.now()
     header = item.tagged(
-        ContentDate=f"{now:%Y%m%d}",
-        ContentTime=f"{now:%H%M%S}",
         CompletionFlag="COMPLETE",
         VerificationFlag="UNVERIFIED",
         ReferencedPerformedProcedureStepSequence=[],
@@ -97,7 +79,7 @@ def cad_report(
 def _evidence(views: Sequence[Viewed]) -> list[Dataset]:
     studies: dict[str, dict[str, list[Dataset]]] = defaultdict(lambda: defaultdict(list))
     for image, *_ in views:
-        studies[image.StudyInstanceUID][image.SeriesInstanceUID].append(item.instance(image))
+        studies[image.StudyInstanceUID][image.SeriesInstanceUID].append(reference_to(image))
     return [
         item.tagged(
             StudyInstanceUID=study,

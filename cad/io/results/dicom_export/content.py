@@ -9,6 +9,8 @@ from collections.abc import Iterable
 from pydicom import Dataset
 from pydicom.sr.coding import Code
 
+from cad.io.results.dicom_export.reference import reference_to
+
 CONTAINS = "CONTAINS"
 PROPERTY = "HAS PROPERTIES"
 MODIFIER = "HAS CONCEPT MOD"
@@ -42,7 +44,7 @@ def number(relation: str, name: Code, value: float, unit: Code) -> Dataset:
 
 def image(source: Dataset, *children: Dataset) -> Dataset:
     """Return a library's entry for the image ``source``."""
-    return _item(CONTAINS, "IMAGE", None, children, ReferencedSOPSequence=[instance(source)])
+    return _item(CONTAINS, "IMAGE", None, children, ReferencedSOPSequence=[reference_to(source)])
 
 
 def graphic(name: Code, kind: str, coordinates: Iterable[float], on: Position) -> Dataset:
@@ -54,13 +56,6 @@ def graphic(name: Code, kind: str, coordinates: Iterable[float], on: Position) -
 def reference(relation: str, target: Position) -> Dataset:
     """Return an item that stands for the one at ``target``."""
     return tagged(RelationshipType=relation, ReferencedContentItemIdentifier=list(target))
-
-
-def instance(source: Dataset) -> Dataset:
-    """Return the two UIDs by which the image ``source`` is referred to."""
-    return tagged(
-        ReferencedSOPClassUID=source.SOPClassUID, ReferencedSOPInstanceUID=source.SOPInstanceUID
-    )
 
 
 def _item(

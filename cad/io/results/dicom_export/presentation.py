@@ -17,10 +17,9 @@ from cad.io.images.dicom import tags
 from cad.io.images.dicom.pixels import read_pixels
 from cad.io.images.dicom.polarity import inverting_tags, is_linear, rises_with_beam
 from cad.io.results.dicom_export import NotReferableError
-from cad.io.results.dicom_export.reference import new_series
+from cad.io.results.dicom_export.identity import STATES, new_object
+from cad.io.results.dicom_export.reference import Viewed
 from cad.io.results.dicom_export.report import outline
-
-SERIES_NUMBER = 9002
 
 _YELLOW = CIELabColor(89.0, -11.0, 76.0)
 _LABEL_MM = (24.0, 4.0)  # wide and high; viewers fit their text to it
@@ -28,16 +27,15 @@ _NOTICE_BOX = (0.3, 0.005, 0.7, 0.03)  # shares of the display, so it stays in v
 _WINDOW_FUNCTIONS = ("SIGMOID", "LINEAR_EXACT")
 
 
-def presentation_state(
-    image: Dataset, source: Dataset, result: Result, sample: NDArray[Any] | None
-) -> Dataset:
-    """Return the state for ``source``, of which ``image`` is the ``reference_copy``.
+def presentation_state(viewed: Viewed, source: Dataset, sample: NDArray[Any] | None) -> Dataset:
+    """Return the state for the image whose own tags are ``source``.
 
     A source with no window needs a ``sample`` of its stored values, and is decoded for want of one.
     """
+    image, result = viewed.image, viewed.found
     if image.SamplesPerPixel != 1 or "PALETTE" in tags.text(source, "PhotometricInterpretation"):
         raise NotReferableError(
-            f"{result.image}: is stored in colour, so it has a report but no presentation state. "
+            f"{result.image}: is stored in colour, so it has no presentation state. "
             "Export it in greys."
         )
     layer = pr.GraphicLayer("CLUSTERS", order=1, display_color=_YELLOW)
@@ -59,9 +57,9 @@ def presentation_state(
         presentation_lut_transformation=highdicom.PresentationLUTTransformation(
             presentation_lut_shape="INVERSE" if is_negative != bool(result.inverted) else "IDENTITY"
         ),
-        **new_series(image, SERIES_NUMBER),
+        **new_object(STATES, [viewed]),
     )
-    state.Laterality = image.ImageLaterality
+    state.Laterality = ""  # it is said of the series, which has both
     state.update(_modality_transform(source))
     state.SoftcopyVOILUTSequence = [_window(source, sample)]
     return state

@@ -1,4 +1,4 @@
-"""The source image as new objects refer to it: a copy of its tags, with the gaps filled."""
+"""The source image as new objects refer to it: by its UIDs, or by a mended copy of its tags."""
 
 import os
 import re
@@ -7,7 +7,7 @@ from copy import deepcopy
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from pydicom import Dataset, uid
 from pydicom.valuerep import DA, TM
@@ -18,9 +18,8 @@ from cad.errors import ResultsError
 from cad.io.images.dicom import exam, tags
 from cad.io.images.dicom.file import open_dicom
 from cad.io.images.formats import Format, first_bytes, image_format
+from cad.io.own_objects import PRODUCT
 from cad.io.results.dicom_export import NotReferableError
-
-PRODUCT = "mammo-cad"
 
 _IDENTIFIERS = ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID")
 _PRESENT_IF_EMPTY = ("PatientID", "AccessionNumber", "StudyID")
@@ -28,6 +27,41 @@ _EMPTY_NAME = "^^^^"  # five empty parts; DCMTK rejects a state whose name has n
 _LAST_GROUP = 0x0040  # past it there is nothing of the patient or study, but the pixels
 _PICTURE_GROUP = 0x0028
 _PICTURE_TAGS_KEPT = ("Rows", "Columns", "SamplesPerPixel")  # the rest is read from the source
+
+
+class Viewed(NamedTuple):
+    """An image, from ``reference_copy``, and its result, which is None if detection failed."""
+
+    image: Dataset
+    result: Result | None
+    laterality: str
+    view: str
+    min_calcifications: int = 0
+
+    @classmethod
+    def of(cls, source: Dataset, result: Result, min_calcifications: int) -> "Viewed":
+        """Take the side and view from the ``source``'s tags, which go wherever it goes."""
+        image = reference_copy(source, result)
+        return cls(image, result, image.ImageLaterality, exam.view(source), min_calcifications)
+
+    @property
+    def found(self) -> Result:
+        """The result of an image that has one."""
+        assert self.result is not None
+        return self.result
+
+    @property
+    def caption(self) -> str:
+        """Its side and view, as far as they are known."""
+        return f"{self.laterality} {self.view}".strip()
+
+
+def reference_to(image: Dataset) -> Dataset:
+    """Return the item by which a finding or a picture points to the ``image`` that it is on."""
+    item = Dataset()
+    item.ReferencedSOPClassUID = image.SOPClassUID
+    item.ReferencedSOPInstanceUID = image.SOPInstanceUID
+    return item
 
 
 def open_source(source: str | os.PathLike[str] | Dataset) -> Dataset:
@@ -38,7 +72,7 @@ def open_source(source: str | os.PathLike[str] | Dataset) -> Dataset:
     try:
         if image_format(first_bytes(path)) is not Format.DICOM:
             raise NotReferableError(
-                f"{path.name}: is not DICOM, so no report or presentation state can refer to it."
+                f"{path.name}: is not DICOM, so no DICOM object can refer to it."
             )
         return open_dicom(path)
     except OSError as error:
@@ -99,22 +133,6 @@ def parameters(result: Result) -> list[str]:
     ]
 
 
-def new_series(image: Dataset, number: int) -> dict[str, Any]:
-    """Return the arguments that make an object the only one of a new series."""
-    return {
-        "series_instance_uid": uid.generate_uid(prefix=None),
-        "sop_instance_uid": uid.generate_uid(prefix=None),
-        "series_number": number,
-        "instance_number": 1,
-        "series_description": f"CAD clusters. {NOTICE}",
-        "manufacturer": PRODUCT,
-        "manufacturer_model_name": PRODUCT,
-        "software_versions": release(),
-        "device_serial_number": "0",
-        "specific_character_set": image.get("SpecificCharacterSet") or None,
-    }
-
-
 def _identify(image: Dataset, meta: Dataset, name: str) -> None:
     image.SOPInstanceUID = tags.text(image, "SOPInstanceUID") or tags.text(
         meta, "MediaStorageSOPInstanceUID"
@@ -129,8 +147,8 @@ def _identify(image: Dataset, meta: Dataset, name: str) -> None:
     ]
     if lacking:
         raise NotReferableError(
-            f"{name}: has no valid {' or '.join(lacking)}, so no report or presentation state "
-            "can refer to it. Use a copy that keeps its UIDs."
+            f"{name}: has no valid {' or '.join(lacking)}, so no DICOM object can refer to it. "
+            "Use a copy that keeps its UIDs."
         )
 
 
