@@ -39,8 +39,8 @@ ORIGIN = "http://127.0.0.1:8042"
 PLUGIN = "/usr/share/orthanc/plugins/libOrthancDicomWeb.so"
 SOFTWARE_RENDERING = ["--use-gl=angle", "--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
 ISOLATED = "CHECK_IN_OHIF_ISOLATED"
-TOLERANCE_PX = 0.25  # less than the half pixel between a pixel's centre and its corner
-SCREEN, IN_THE_PANE = ViewportSize(width=1400, height=900), (400, 800)
+ROUNDING_PX = 0.06  # on the screen, where OHIF rounds a preview's corners to a tenth of a pixel
+SCREEN = ViewportSize(width=1400, height=900)
 ZOOMED_PX = 300  # the height of image that fills the pane in a close-up
 ROOTS = dict.fromkeys(("qidoRoot", "wadoRoot", "wadoUriRoot"), f"{ORIGIN}/dicom-web")
 SOURCE = ROOTS | {"imageRendering": "wadors", "thumbnailRendering": "wadors"}
@@ -157,10 +157,8 @@ class Study:
         question = self.page.locator("[data-cy=yes-hydrate-btn]")
         question.wait_for()
         self.page.wait_for_function("uids => uids.some(shows)", arg=list(marked))
-        self.page.mouse.move(*IN_THE_PANE)  # OHIF may not draw a preview until the image is touched
-        self.page.mouse.down()
-        self.page.mouse.move(IN_THE_PANE[0] + 8, IN_THE_PANE[1])
-        self.page.mouse.up()
+        # OHIF may not draw a preview until the image is touched, but a touch ends the question.
+        self.page.evaluate("pane().render()")
         self.page.wait_for_function("boxes().length")
         self.compare_boxes(next(u for u in marked if self.page.evaluate("u => shows(u)", u)))
         self.shoot("report-preview")
@@ -168,6 +166,9 @@ class Study:
         taken = "services.measurementService.getMeasurements()"
         count = sum(len(result.clusters) for result in marked.values())
         self.page.wait_for_function(f"{taken}.length === {count}")
+        labels = " ".join(self.page.evaluate(f"{taken}.map(each => each.label)"))
+        scores = (f"{cluster.score:.2f}" for each in marked.values() for cluster in each.clusters)
+        assert all(score in labels for score in scores), "a score is not in the labels"
         for number, uid in enumerate(marked, start=1):
             first = f"{taken}.find(each => each.SOPInstanceUID === '{uid}').uid"
             self.page.evaluate(f"commandsManager.run('jumpToMeasurement', {{uid: {first}}})")
@@ -180,7 +181,8 @@ class Study:
         due = np.clip([c.box for c in result.clusters], 0, (result.width, result.height) * 2)
         apart = np.abs(due[:, None] - drawn).max(axis=2)
         worst = max(apart.min(axis=0).max(), apart.min(axis=1).max())
-        assert worst < TOLERANCE_PX, f"a box is {worst:.1f} pixels from its place"
+        reduction = self.page.evaluate("toGrid([1, 0])[0] - toGrid([0, 0])[0]")
+        assert worst < ROUNDING_PX * reduction, f"a box is {worst:.2f} pixels from its place"
 
     def segmentation(self, made: pydicom.Dataset) -> None:
         uid = made.SourceImageSequence[0].ReferencedSOPInstanceUID
