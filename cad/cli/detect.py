@@ -46,7 +46,7 @@ def detect(
     invert: options.Invert = None,
     names: options.Names = False,
     dicom: Annotated[
-        bool, typer.Option("--dicom", help="Also write DICOM reports and presentation states.")
+        bool, typer.Option("--dicom", help="Also write the findings as DICOM, for a viewer.")
     ] = False,
     identifiers: Annotated[
         bool,

@@ -40,7 +40,7 @@ def detect(
         threshold: The lowest score to report, in place of the model's own.
         overlay: Draw a picture of each result.
         invert: Whether the images are negatives. By default, those with a bright background are.
-        dicom: Also write a structured report and a presentation state for each DICOM image,
+        dicom: Also write a picture, a report and a presentation state for each DICOM image,
             and a Mammography CAD SR for each exam.
         force: Do every image again.
         jobs: How many processes to use. By default, one a core.

@@ -4,7 +4,7 @@ import hashlib
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from cad.batch.code import code_digest
 from cad.core.findings import Result
@@ -21,6 +21,9 @@ from cad.io.results.manifest import Filed, stamp_of
 from cad.io.results.mask_file import write_mask
 from cad.workflows.detect_files import remove, stopping_when_full
 from cad.workflows.detector import Detector
+
+if TYPE_CHECKING:
+    from pydicom import Dataset
 
 
 @dataclass(frozen=True)
@@ -134,7 +137,7 @@ class ImageWork:
         if ours or self._settings.overlay:
             remove([files.overlay])
         if ours or self._settings.dicom:
-            remove([files.report, files.presentation, files.exam_report])
+            remove([files.report, files.presentation, files.capture, *files.exam_dicom])
         if ours or self._settings.masks:
             remove([files.mask])
         if ours or (self._settings.masks and self._settings.dicom):
@@ -166,18 +169,31 @@ def _export(
     """Write the DICOM objects if they are missing, or return why this image can have none."""
     from cad.io.results.dicom_export import (
         NotReferableError,
+        write_capture,
         write_dicom_objects,
         write_segmentation,
     )
 
+    def draw(titled: Result) -> bytes:
+        from cad.figures.drawing.overlay import overlay_png
+
+        return overlay_png(source.image, titled)
+
+    def tags() -> "Dataset | Path":
+        return source.tags or source.case.path
+
+    least = settings.min_calcifications
     try:
+        if not files.capture.is_file():
+            write_capture(tags(), result, files.capture, draw, min_calcifications=least)
+        if settings.masks and not files.segmentation.is_file():
+            write_segmentation(tags(), result, files.segmentation, min_calcifications=least)
+        # The state comes last, since it alone cannot be made of an image in colour.
         if not (files.report.is_file() and files.presentation.is_file()):
             paths, sample = (files.report, files.presentation), source.stored_sample
             write_dicom_objects(
-                source.tags or source.case.path, result, *paths, stored_sample=sample
+                tags(), result, *paths, stored_sample=sample, min_calcifications=least
             )
-        if settings.masks and not files.segmentation.is_file():
-            write_segmentation(source.tags or source.case.path, result, files.segmentation)
     except NotReferableError as error:
         return (str(error).removeprefix(f"{result.image}: "),)  # whoever shows it names the image
     return ()

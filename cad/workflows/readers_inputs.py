@@ -19,6 +19,7 @@ from cad.io.datasets.progress import Progress
 from cad.io.datasets.readings import Reading
 from cad.io.datasets.votes import dispute_warnings, settled
 from cad.io.delimited import read_sheet
+from cad.io.zip_folders import is_folder
 
 
 class Study(NamedTuple):
@@ -71,7 +72,7 @@ def open_study(marks: Sequence[Path], truth: Sequence[Path], progress: Progress 
 
 def _expanded(path: Path, truth: set[str]) -> Iterator[Path]:
     """A folder stands for the viewer's files in it, and with no truth for its own marks too."""
-    if not os.path.isdir(path):  # noqa: PTH112 - never raises
+    if not is_folder(path):
         yield path
         return
     held = [file for file in children(path) if os.path.realpath(file) not in truth]

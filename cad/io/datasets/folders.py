@@ -7,6 +7,7 @@ from cad.errors import DatasetError
 from cad.io.archives import ExportError
 from cad.io.images.formats import first_bytes, image_format
 from cad.io.names import IMAGE_SUFFIXES
+from cad.io.own_objects import holds_our_object
 from cad.io.workbook import WORKBOOK_SUFFIXES
 from cad.io.zip_folders import is_there, is_unpacked_beside, through_zips
 
@@ -61,6 +62,8 @@ def is_image(path: Path) -> bool:
     if is_hidden(path) or is_our_picture(path) or path.name.lower().endswith(_NEVER_IMAGES):
         return False
     if path.suffix == ".png" and all(map(is_there, map(path.with_suffix, _CHART_TWINS))):
+        return False
+    if holds_our_object(path):
         return False
     if path.suffix.lower() in IMAGE_SUFFIXES:
         return True

@@ -25,6 +25,7 @@ from cad.io.datasets.votes import checked_rule, dispute_warnings, settled
 from cad.io.images.header import Header, Identity
 from cad.io.images.spacing import given_spacing
 from cad.io.names import distinct_names
+from cad.io.own_objects import holds_our_object
 from cad.io.zip_folders import is_file, is_folder, through_zips
 
 _PROBLEMS_SHOWN = 50
@@ -231,6 +232,8 @@ def _contents(path: Path, exclude: Collection[Path], progress: Progress | None) 
     try:
         if is_folder(path):
             held = scan(path, exclude, progress)
+        elif holds_our_object(path):  # as a shell's * names it, beside the images
+            return Contents(passed_over=1)
         elif is_dataset_file(path) or _is_text(path):
             held = Contents([read_file(path, progress)])
         else:  # if it is no image either, reading it says what it is

@@ -13,6 +13,7 @@ from pydicom import Dataset
 from cad.core import study
 from cad.io.images.dicom import tags
 from cad.io.images.dicom.geometry import is_magnified
+from cad.io.own_objects import is_our_object
 
 _NO_ANNOTATIONS = "(DICOM segmentations are not read as annotations; PNG, NRRD and NIfTI masks are)"
 _OTHER_MODALITIES = {
@@ -126,6 +127,8 @@ def other_kind(dataset: Dataset) -> str | None:
         return "a DICOMDIR index"
     if modality := _OTHER_MODALITIES.get(tags.text(dataset, "Modality")):
         return modality
+    if is_our_object(dataset):
+        return "a picture of cad's own findings"
     if frames <= 1 and ("TOMO_2D" in image_type or _SYNTHETIC in _special_kinds(dataset)):
         return None  # some makers store 2D views in the tomosynthesis class
     # A 2D view taken beside a sweep may mention it in ImageType, but not with these words.
