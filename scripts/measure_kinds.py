@@ -72,12 +72,10 @@ class Benchmark:
             image = replace(crop, pixels=plane.clip(0, 65535).round().astype(np.uint16))
             found = self._model.search(image).result(self._model.threshold).arterial_mm2
             areas.append(((artery.calcified > 0.5).sum() * SPACING_MM**2, found))
-        drawn, measured = np.transpose(areas)
+        drawn, measured = np.array(areas, float).T
         low, median, high = np.percentile(measured / drawn, [25, 50, 75])
         print(f"{np.count_nonzero(measured)} of {len(drawn)} simulated arteries are found")
-        print(
-            f"Measured over drawn area: a median of {median:.2f} (quartiles {low:.2f} and {high:.2f})"
-        )
+        print(f"Measured over drawn: median {median:.2f} (quartiles {low:.2f} and {high:.2f})")
         print(f"Pearson's correlation {np.corrcoef(drawn, measured)[0, 1]:.2f}")
 
     def arteries(self) -> None:

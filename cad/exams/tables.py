@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from cad.core.findings import CALCIFICATION_COLUMNS, CLUSTER_COLUMNS, Row
+from cad.core.findings import CALCIFICATION_COLUMNS, CLUSTER_COLUMNS, OTHER_COLUMNS, Row
 from cad.core.study import group_exams
 from cad.errors import SettingsError
 from cad.exams.pairing import nipple_mm
@@ -21,13 +21,14 @@ COLUMNS = {
         *("nipple_mm", "both_views", "partner_image", "partner_rank", "counted"),
     ),
     "calcifications": CALCIFICATION_COLUMNS,
+    "others": OTHER_COLUMNS,
     "images": (
         *("image", "patient", "exam", "laterality", "view", "clusters", "score", "both_views"),
-        *("kind", "counted", "pseudonym", "warnings"),
+        *("kind", "counted", "pseudonym", "warnings", "arterial_mm2"),
     ),
     "breasts": (
         *("patient", "exam", "laterality", "images", "clusters", "score"),
-        *("both_views", "views", "failed"),
+        *("both_views", "views", "failed", "arterial_mm2"),
     ),
     "exams": (
         *("patient", "exam", "images", "clusters", "score", "both_views", "failed", "report"),
@@ -88,6 +89,7 @@ class Tables:
         make = {
             "clusters": self._clusters,
             "calcifications": self._calcifications,
+            "others": self._others,
             "images": self._each_image,
             "breasts": self._breasts,
             "exams": self._exams,
@@ -119,6 +121,10 @@ class Tables:
         for filed in self.done:
             yield from self._load(filed).calcification_rows()
 
+    def _others(self) -> Iterator[Row]:
+        for filed in self.done:
+            yield from self._load(filed).other_rows()
+
     def _each_image(self) -> Iterator[Row]:
         for filed, counts in self._listed():
             own = {
@@ -142,6 +148,7 @@ class Tables:
     def _summed(self, images: Sequence[Filed]) -> Row:
         done, case = [each for each in images if each.is_done], images[0].case
         known = (self._identifiers or {}).get(case.name, Identifiers("", "", None))
+        areas_mm2 = [each.arterial_mm2 for each in done if each.arterial_mm2 is not None]
         return {
             **{
                 key: getattr(case, key)
@@ -154,6 +161,7 @@ class Tables:
             "failed": len(images) - len(done),
             "clusters": sum(each.clusters for each in done),
             "score": max(each.score for each in done),
+            "arterial_mm2": max(areas_mm2, default=None),  # each view shows the same arteries
             "both_views": int(any(each.partners for each in done)),
             "views": " ".join(sorted({each.case.view for each in done} - {""})),
         }

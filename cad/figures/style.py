@@ -32,5 +32,10 @@ DETECTED = Stroke("cluster", YELLOW)
 FOUND = Stroke("found", SKY)
 MISSED = Stroke("missed", ORANGE, (4.5, 2.5))
 FALSE = Stroke("false positive", PURPLE, (1.1, 1.3), 3.0)
+# Calcium that is no cluster is drawn quietly, by its kind.
+OTHERS = {
+    "arterial": Stroke("artery", VERMILION, None, 1.0),
+    "benign": Stroke("benign calcium", GREY, (2.5, 2.5), 1.0),
+}
 MARK = Stroke("annotation", WHITE, None, 1.2)
 BLOCK = Stroke("detected blocks", GREEN, None, 2.0)

@@ -67,7 +67,8 @@ class Summary:
         """Return the run's own rows of one of the tables, as ``pandas.DataFrame`` takes them.
 
         Args:
-            table: ``clusters``, ``calcifications``, ``images``, ``breasts`` or ``exams``.
+            table: ``clusters``, ``calcifications``, ``others``, ``images``, ``breasts`` or
+                ``exams``.
         """
         return list(self._tables.rows(table))
 

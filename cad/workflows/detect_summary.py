@@ -38,9 +38,7 @@ def write_summaries(out: Path, tables: Tables, failures: Sequence[FailedInput]) 
         from cad.reports.index import IndexPage
 
         page = IndexPage(out)
-        for (
-            filed
-        ) in tables.done:  # one by one, so that an archive's results are never all in memory
+        for filed in tables.done:  # one by one, so that they are never all in memory
             page.add(filed.stem, load_result(out, filed))
         for failure in failures:
             page.add_failure(*failure)

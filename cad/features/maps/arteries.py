@@ -69,7 +69,7 @@ def _calcium(maps: Maps, cells: NDArray[np.bool_]) -> tuple[tuple[int, int], NDA
     calcified = np.maximum(maps.kinds["walls"][box], maps.calcium[box]) > _WALL_LOGIT
     walls = cv2.morphologyEx((calcified & within).view(np.uint8), cv2.MORPH_CLOSE, _SQUARE)
     rims, _ = cv2.findContours(walls, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    # The network sees little more than the rim of thick calcium. A loop's inside is far larger.
+    # The network sees little more than the rim of thick calcium. A loop's inside is far wider.
     hollows = [rim for rim in rims if _width_mm(rim) < _WIDEST_MM / 2]
     cv2.drawContours(walls, hollows, -1, (1,), cv2.FILLED)
     _, pieces, statistics, _ = cv2.connectedComponentsWithStats(walls, connectivity=4)
@@ -78,5 +78,5 @@ def _calcium(maps: Maps, cells: NDArray[np.bool_]) -> tuple[tuple[int, int], NDA
 
 
 def _width_mm(rim: NDArray[Any]) -> float:
-    """Return the width of a long shape, or half that of a round one, from its area and its perimeter."""
+    """Return the width of a long shape, or half that of a round one."""
     return cv2.contourArea(rim) / max(cv2.arcLength(rim, True), 1) * WALL_PX * SPACING_MM * 2

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import cv2
 import numpy as np
 
-from cad.core.findings import Cluster
+from cad.core.findings import ARTERIAL, Cluster, Other
 from cad.core.geometry import Box, Circle, Mask, Region, along_edges
 from cad.figures import style
 from cad.figures.drawing.spots import Spot
@@ -55,6 +55,15 @@ def draw_spot(surface: Surface, view: View, frame: Box, spot: Spot) -> None:
                 shadow = style.Stroke("", style.BLACK, None, stroke.width_px + SHADOW_PX)
                 surface.line(view.place(path, frame), shadow, frame)
             surface.line(view.place(path, frame), stroke, frame)
+
+
+def draw_other(surface: Surface, view: View, frame: Box, other: Other) -> None:
+    """Trace an artery's calcium, or box benign calcium, on a view that fills the frame."""
+    paths = [along_edges((*outline, outline[0])) for outline in other.outlines]
+    if other.kind != ARTERIAL or not paths:
+        paths = outlines(Box(*other.box))
+    for path in paths:
+        surface.line(view.place(path, frame), style.OTHERS[other.kind], frame)
 
 
 def draw_calcifications(surface: Surface, view: View, frame: Box, cluster: Cluster) -> None:

@@ -24,6 +24,7 @@ from cad.figures.drawing.elements import (
     TEXT_PX,
     draw_close_up,
     draw_legend,
+    draw_other,
     draw_scale_bar,
     draw_spot,
     grown,
@@ -102,7 +103,9 @@ def _draw(
     # Blocks are all that the paper's preset locates. Elsewhere they would only hide calcifications.
     is_located = result.unclustered is not None or any(each.specks for each in result.clusters)
     blocks = () if is_located else result.blocks
+    others = [each for each in result.others or () if each.kind in style.OTHERS]
     strokes = _strokes(spots, enlarged, blocks)
+    strokes += dict.fromkeys(style.OTHERS[each.kind] for each in others)
     page_width = max(content_width, MIN_WIDTH_PX, GAP_PX + legend_width(strokes))
     bottom = round(max([HEADER_PX + height, *(frame.y1 for frame in frames)]))
     surface = new_surface(page_width, bottom + FOOTER_PX)
@@ -110,7 +113,10 @@ def _draw(
     frame = Box(left, HEADER_PX, left + width, HEADER_PX + height)
 
     _draw_header(surface, page_width, result, spots)
-    _draw_breast(surface, whole, frame, blocks, spots)
+    surface.picture(_with_blocks(whole, blocks), frame)
+    for other in others:
+        draw_other(surface, whole, frame, other)
+    _draw_spots(surface, whole, frame, spots)
     for spot, tile in zip(enlarged, frames, strict=True):
         tile = tile._replace(x0=tile.x0 + left - GAP_PX, x1=tile.x1 + left - GAP_PX)
         view = viewer.close_up(spot.bounds, spot.focus, round(tile.x1 - tile.x0))
@@ -169,10 +175,7 @@ def _draw_header(surface: Surface, width: int, result: Result, spots: Sequence[S
     surface.text(GAP_PX, 67, line, TEXT_PX, style.GREY)
 
 
-def _draw_breast(
-    surface: Surface, view: View, frame: Box, blocks: Sequence[Block], spots: Sequence[Spot]
-) -> None:
-    surface.picture(_with_blocks(view, blocks), frame)
+def _draw_spots(surface: Surface, view: View, frame: Box, spots: Sequence[Spot]) -> None:
     numbered = [s for rank, s in enumerate(spots) if rank < MAX_NUMBERED or _is_marked(s)]
     for spot in reversed(spots):
         thin = replace(spot, stroke=spot.stroke._replace(width_px=0.7))

@@ -20,7 +20,7 @@ from cad.io.results.unlisted import read_unlisted
 from cad.io.zip_folders import is_there
 
 CLUSTERS = "clusters.csv"
-TABLES = (CLUSTERS, "calcifications.csv", "images.csv", "breasts.csv", "exams.csv")
+TABLES = (CLUSTERS, "calcifications.csv", "others.csv", "images.csv", "breasts.csv", "exams.csv")
 FAILURES = "failures.csv"
 INDEX = "index.html"
 SUFFIXES = (

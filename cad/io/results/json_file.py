@@ -14,6 +14,7 @@ from cad.core.findings import (
     Block,
     Calcification,
     Cluster,
+    Other,
     Result,
 )
 from cad.core.geometry import PixelBox
@@ -60,7 +61,7 @@ def write_result(
         fingerprint: A digest of all that went into the result.
         sha256: Of the image's file.
     """
-    unclustered = result.unclustered
+    unclustered, others = result.unclustered, result.others
     fields = {
         "format_version": FORMAT_VERSION,
         "notice": NOTICE,
@@ -76,6 +77,7 @@ def write_result(
         "threshold": float(result.threshold),
         **({"nipple": list(map(float, result.nipple))} if result.nipple else {}),
         "clusters": [_cluster_fields(cluster) for cluster in result.clusters],
+        **({} if others is None else {"others": [_stated(each) for each in others]}),
         **({} if unclustered is None else {"unclustered": _calcification_fields(unclustered)}),
         "blocks": [{"box": _box(b.box), "score": float(b.score)} for b in result.blocks],
         "warnings": list(result.warnings),
@@ -90,7 +92,7 @@ def read_result(path: Path, *, clusters_only: bool = False) -> SavedResult:
 
     Args:
         path: The result's file.
-        clusters_only: Leave out all that follows the clusters, which is most of the file.
+        clusters_only: Leave out all that follows the findings, which is most of the file.
     """
     try:
         data = path.read_bytes()
@@ -177,6 +179,20 @@ def _optional(fields: dict[str, Any], name: str, kind: type) -> Any:
     return None if fields.get(name) is None else kind(fields[name])
 
 
+def _stated(finding: Calcification | Other) -> dict[str, object]:
+    return {name: value for name, value in vars(finding).items() if value is not None}
+
+
+def _other(fields: dict[str, Any]) -> Other:
+    return Other(
+        kind=str(fields["kind"]),
+        box=_box(fields["box"]),
+        score=float(fields["score"]),
+        area_mm2=float(fields["area_mm2"]),
+        outlines=tuple(tuple(map(_point, outline)) for outline in fields["outlines"]),
+    )
+
+
 def _box(edges: Any) -> PixelBox:
     x0, y0, x1, y1 = map(int, edges)
     return x0, y0, x1, y1
@@ -202,6 +218,7 @@ def _result(fields: dict[str, Any]) -> Result:
         blocks=tuple(Block(_box(b["box"]), float(b["score"])) for b in fields["blocks"]),
         warnings=tuple(map(str, fields["warnings"])),
         nipple=_point(fields["nipple"]) if fields.get("nipple") else None,
+        others=tuple(map(_other, fields["others"])) if "others" in fields else None,
         unclustered=_calcifications(fields["unclustered"]) if "unclustered" in fields else None,
         inverted=_optional(fields, "inverted", bool),
     )

@@ -55,6 +55,7 @@ class Filed:
         study: A digest of its study's UID, by which she is known once her earlier files are gone.
         clusters: How many the result has.
         score: Its best cluster's, or 0.
+        arterial_mm2: Its area of calcium in arteries, if the model measures that.
         warnings: About the image.
         error: Why it has no result.
         partners: For each cluster that pairs, by index, the other view's name and cluster.
@@ -71,6 +72,7 @@ class Filed:
     study: str = ""
     clusters: int = 0
     score: float = 0.0
+    arterial_mm2: float | None = None
     warnings: tuple[str, ...] = ()
     error: str = ""
     partners: Mapping[int, tuple[str, int]] = field(default_factory=dict)
@@ -100,6 +102,7 @@ class Filed:
             status=Status.DONE,
             clusters=len(scores),
             score=max(scores, default=0.0),
+            arterial_mm2=result.arterial_mm2,
             warnings=(*result.warnings, *warnings),
             error="",
         )
@@ -107,7 +110,7 @@ class Filed:
     def without_result(self, status: Status, error: str = "") -> "Filed":
         """Return the image with nothing that could pass for a finding, or for none."""
         blank: dict[str, Any] = {"clusters": 0, "score": 0.0, "warnings": (), "partners": {}}
-        return replace(self, status=status, error=error, **blank)
+        return replace(self, status=status, error=error, arterial_mm2=None, **blank)
 
     def checked(self, *, by_content: bool = True, trust_stamp: bool = False) -> "Filed":
         """Return the image as stale if its file is no longer the one that was searched.
@@ -262,6 +265,7 @@ def _line(filed: Filed, folder: Path) -> dict[str, Any]:
         **{name: getattr(case, name) for name in _OF_THE_CASE},
         **case.reading,
         **{name: getattr(filed, name) for name in _OF_THE_RESULT},
+        "arterial_mm2": filed.arterial_mm2,
         "stamp": filed.stamp,
         "warnings": filed.warnings,
         "partners": [[own, *other] for own, other in sorted(filed.partners.items())],
@@ -282,6 +286,7 @@ def _filed(line: dict[str, Any], folder: Path, sources: Mapping[str, Path]) -> F
     return Filed(
         Case(_found(name, line["place"], folder, sources), name, **about),
         status=Status(line["status"]),
+        arterial_mm2=line.get("arterial_mm2"),
         stamp=tuple(line["stamp"]),
         warnings=tuple(line["warnings"]),
         partners={own: (image, other) for own, image, other in line["partners"]},

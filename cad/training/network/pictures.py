@@ -74,6 +74,7 @@ def read_picture(case: Case) -> Picture:
         contents[cells_of(region)] = Content.CLEAR
     marked = [(Content.ARTERY if m.kind == ARTERIAL else Content.BENIGN, m) for m in case.others]
     marked += [(Content.LESION, mark) for mark in case.clusters]
+    marked += [(Content.UNKNOWN, mark) for mark in case.disputed]
     findings = [(content, cells_of(mark.region)) for content, mark in marked]
     side = 2 * round(_CLEARANCE_MM / CELL_MM) + 1
     for _, cells in findings:
@@ -86,6 +87,6 @@ def read_picture(case: Case) -> Picture:
         picture_fingerprint(image.pixels),
         tissue.plane,
         contents,
-        tuple((content, cells) for content, cells in findings if cells.any()),
+        tuple((content, cells) for content, cells in findings if content and cells.any()),
         bool(searched.all()),
     )

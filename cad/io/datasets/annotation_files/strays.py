@@ -21,7 +21,7 @@ _ALWAYS = (".mha", ".mhd", ".nhdr", ".hdr", ".fcsv", ".mrb", ".overlay", ".rois_
 _NEVER = re.compile(r"\.(cache|cadmodel|docx?|html|ipynb|log|md|pdf|py|svg)")
 _OUR_TABLES = re.compile(
     r"(breasts|calcifications|changes|clusters|exams|failures|folds|images|lesions|outcomes|"
-    r"suggestions)\.csv"
+    r"others|suggestions)\.csv"
 )
 _OUR_JSON = b'"format_version"'
 _OF_ANY_TOOL = (".json", ".jsonl", ".ndjson", ".xml", ".csv", ".tsv")

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+
+from cad.core.mammogram import Mammogram
+from cad.features.morphometry.parting import parted
+from cad.features.morphometry.segmentation import segment
+from cad.features.morphometry.strays import strays
+
+SPACING_MM = 0.05
+Y, X = np.indices((160, 160))
+
+
+def outlined(shadow, seed, voucher=None):
+    noise = np.random.default_rng(0).normal(0, 2, shadow.shape)
+    image = Mammogram((1000 + shadow + noise).astype(np.uint16), SPACING_MM)
+    grown = segment(image, np.array([seed], float), np.array([0.1]), voucher)
+    return [part for each in grown for part in parted(each, SPACING_MM)]
+
+
+def grain(x, y, sigma_px=2.2):
+    return 100 * np.exp(-((X - x) ** 2 + (Y - y) ** 2) / (2 * sigma_px**2))
+
+
+def test_six_calcifications_that_touch_are_counted_apart():
+    centres = [(72, 80), (80, 80), (88, 80), (76, 87), (84, 87), (80, 73)]
+    parts = outlined(sum(grain(*each) for each in centres), (80, 80))
+    holding = [[bool(part.mask.contains(*each)) for each in centres] for part in parts]
+    assert np.sum(holding, axis=0).tolist() == np.sum(holding, axis=1).tolist() == [1] * 6
+
+
+def test_a_coarse_calcification_with_a_rough_surface_stays_one():
+    rough = 1 + 0.3 * np.sin(X / 1.5) * np.sin(Y / 1.5)
+    [part] = outlined(100 * rough * (np.hypot(X - 80, Y - 80) < 15), (80, 80))
+    assert part.mask.inside.sum() == pytest.approx(np.pi * 15**2, rel=0.15)
+
+
+def test_an_outline_does_not_run_on_along_the_fold_that_it_lies_on():
+    shadow = grain(80, 80) + 70 * (np.abs(Y - 80) < 3) * (np.abs(X - 80) < 40)
+    [free] = outlined(shadow, (80, 80))
+    [held] = outlined(shadow, (80, 80), lambda x, y: np.hypot(x - 80, y - 80) < 8)
+    assert free.mask.inside.shape[1] > 70
+    assert held.mask.inside.shape[1] < 16
+
+
+GROUP = [(0, 0), (1, 0), (0, 1), (1, 1), (2, 1), (1, 2)]
+
+
+@pytest.mark.parametrize(
+    ("place", "contrast", "is_stray"),
+    [((7, 1), 10, True), ((5, 1), 3, True), ((5, 1), 10, False), ((2.8, 1), 3, False)],
+)
+def test_a_spot_is_a_stray_if_it_is_far_off_or_both_apart_and_faint(place, contrast, is_stray):
+    found = strays(np.array([*GROUP, place], float), np.array([10.0] * 6 + [contrast]))
+    assert found.tolist() == [False] * 6 + [is_stray]
