@@ -5,12 +5,15 @@ import gc
 import io
 import sys
 
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # the default of 700 spends a tenth of the start on imports
+
 
 def main() -> None:
     """Run the ``cad`` command."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a file's name may not fit the terminal's coding
             stream.reconfigure(errors="backslashreplace")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # spares a last search for garbage through every imported module
 
     from cad.cli.app import app

@@ -1,37 +1,46 @@
 """The ``cad`` command: its subcommands, and how a failure becomes a message and an exit status.
 
-Every command's module is imported here, so each imports its workflow inside its function.
+`cad --help` imports every command's module, so each imports its workflow inside its function.
 """
 
 import errno
 import functools
 import inspect
 from collections.abc import Callable
+from importlib import import_module
 from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 import cad
-from cad.cli import (
-    advice,
-    calibrate,
-    compare,
-    console,
-    contrast,
-    detect,
-    evaluate,
-    figures,
-    info,
-    pull,
-    push,
-    readers,
-    review,
-    suggest,
-    train,
-)
+from cad.cli import advice, console
 from cad.errors import CadError, SettingsError, way_out
 
+# In the order of `cad --help`. Each is a function in the module of its name.
+COMMANDS = (
+    *("detect", "review", "calibrate", "train", "suggest", "evaluate", "figures", "contrast"),
+    *("readers", "compare", "info", "pull", "push"),
+)
+
+
+class _Commands(TyperGroup):
+    """Builds only the command that is called for, since building them all slows every start."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        for name in [cmd_name] if cmd_name in COMMANDS else COMMANDS:  # a slip gets suggestions
+            if name not in self.commands:
+                alone = typer.Typer(add_completion=False, rich_markup_mode=None)
+                alone.command()(guarded(getattr(import_module(f"cad.cli.{name}"), name)))
+                self.commands[name] = typer.main.get_command(alone)
+        return self.commands.get(cmd_name)
+
+
 app = typer.Typer(
+    cls=_Commands,
     add_completion=False,
     no_args_is_help=True,
     rich_markup_mode=None,  # brackets in a file's name are not markup
@@ -82,23 +91,3 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
             raise typer.Exit(console.EXIT_INTERRUPTED) from None
 
     return run
-
-
-def _add(command: Callable[..., None]) -> None:
-    app.command()(guarded(command))
-
-
-# In the order of `cad --help`.
-_add(detect.detect)
-_add(review.review)
-_add(calibrate.calibrate)
-_add(train.train)
-_add(suggest.suggest)
-_add(evaluate.evaluate)
-_add(figures.figures)
-_add(contrast.contrast)
-_add(readers.readers)
-_add(compare.compare)
-_add(info.info)
-_add(pull.pull)
-_add(push.push)

@@ -22,7 +22,8 @@ from cad.figures.saved import Picture
 from cad.io.files import whole_file
 from tests.io.pictures import PICTURE, save_raster
 
-COMMANDS = typer.main.get_command(app).commands
+GROUP = typer.main.get_command(app)
+COMMANDS = {name: GROUP.get_command(None, name) for name in GROUP.list_commands(None)}
 READING_IMAGES = sorted(set(COMMANDS) - {"contrast", "compare", "pull", "push"})
 
 

@@ -6,11 +6,13 @@ Its two graphs lie beside this module and hold no weights, so a model file choos
 import hashlib
 import os
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,6 +22,7 @@ from cad.features.maps.layers import N_TRAITS, PARTS, Design
 NOTHING = -12.0  # the log odds where the network did not look
 
 _STRIP_PX = 320  # the first graph takes strips this tall, which bounds memory and skips background
+_MOST_THREADS = 4  # each holds a strip's layers
 _OVERLAP_PX = CELL_PX  # it sees 14 pixels beyond each place
 _SHAPE_PX = 8  # the side of a cell of what it hands to the second graph
 
@@ -97,18 +100,24 @@ class MapNetwork:
         shapes = np.zeros((1, N_TRAITS, height // _SHAPE_PX, width // _SHAPE_PX), np.float32)
         if searched is None:
             searched = np.ones((height // CELL_PX, width // CELL_PX), bool)
-        for top in range(0, height, _STRIP_PX):
+        session = self._sessions["grains"]
+
+        def map_strip(top: int) -> None:
             bottom = min(top + _STRIP_PX, height)
             columns = np.flatnonzero(searched[top // CELL_PX : bottom // CELL_PX].any(axis=0))
             if not len(columns):
-                continue
+                return
             y0, x0 = max(top - _OVERLAP_PX, 0), max(columns[0] * CELL_PX - _OVERLAP_PX, 0)
             x1 = min((columns[-1] + 1) * CELL_PX + _OVERLAP_PX, width)
             strip = compress(contrast[y0 : bottom + _OVERLAP_PX, x0:x1])
-            outputs = self._sessions["grains"].run(None, {"input": strip[None, None]})
+            outputs = session.run(None, {"input": strip[None, None]})
             for whole, part, px in zip((pixels, shapes), outputs, (2, _SHAPE_PX), strict=True):
                 kept = part[..., (top - y0) // px : (bottom - y0) // px, :]
                 whole[..., top // px : bottom // px, x0 // px : x1 // px] = kept
+
+        # OpenCV's number is that of the cores, or one in a worker that shares them with others.
+        with ThreadPoolExecutor(min(cv2.getNumThreads(), _MOST_THREADS)) as threads:
+            list(threads.map(map_strip, range(0, height, _STRIP_PX)))
         cells, summary = self._sessions["groups"].run(None, {"input": shapes})
         cells = np.where(searched, cells, np.float32(NOTHING))
         drawn = dict(zip(names + self.design.cell_maps, [*pixels[0], *cells[0]], strict=True))
@@ -121,7 +130,9 @@ class MapNetwork:
             shapes = self.design.weight_shapes(part)
             weights = [self.arrays[name].reshape(shape).copy() for name, shape in shapes.items()]
             options = onnxruntime.SessionOptions()
-            options.intra_op_num_threads = 1  # images, not layers, are shared among the cores
+            options.intra_op_num_threads = (
+                1  # images and strips, not layers, are shared among the cores
+            )
             options.enable_mem_pattern = False  # every strip has a size of its own
             values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in weights]
             options.add_external_initializers(list(shapes), values)
