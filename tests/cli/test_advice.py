@@ -24,7 +24,7 @@ from tests.io.pictures import PICTURE, save_raster
 
 GROUP = typer.main.get_command(app)
 COMMANDS = {name: GROUP.get_command(None, name) for name in GROUP.list_commands(None)}
-READING_IMAGES = sorted(set(COMMANDS) - {"contrast", "compare", "pull", "push"})
+READING_IMAGES = sorted(set(COMMANDS) - {"contrast", "compare", "readers", "pull", "push"})
 
 
 def shared_messages(folder):
