@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from cad.simulation import lesions, mimics
+from cad.simulation import benign, lesions, mimics
+from cad.simulation.arteries import draw_artery
 from cad.simulation.scanner import Scanner
 from cad.simulation.sketch import Sketch
 
@@ -32,7 +33,7 @@ def test_a_body_is_drawn_where_it_is_counted():
     assert [x, y] == pytest.approx(deposit.points_px[0], abs=0.3)
 
 
-@pytest.mark.parametrize("drawing", drawings(lesions))
+@pytest.mark.parametrize("drawing", drawings(lesions) + drawings(benign))
 def test_calcium_only_brightens_and_the_seed_fixes_it(drawing):
     first, again, other = (drawn(drawing, seed).layer for seed in (0, 0, 1))
     assert first.min() >= 0 < first.max()
@@ -53,3 +54,19 @@ def test_a_coarser_scanner_dims_a_fine_calcification_but_keeps_its_mass():
     assert PLAIN.view(layer).tolist() == layer.tolist()
     assert coarse.max() < 6
     assert coarse.sum() == pytest.approx(layer.sum(), rel=0.05)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_an_arterys_calcium_lies_where_it_is_said_to(seed):
+    artery = draw_artery(SIDE_PX, np.random.default_rng(seed))
+    layer, calcified = artery.calcium.layer, artery.calcified > 0.1
+    assert layer[calcified].sum() > 0.8 * layer.sum() > 0
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_tissue_shows_beyond_an_edge(seed):
+    tissue = np.random.default_rng(0).normal(100, 1, (SIDE_PX, SIDE_PX)).astype(np.float32)
+    plane, kept = mimics.with_edge(tissue, 1.0, np.random.default_rng(seed))
+    _, counts = np.unique(plane[kept == 0], return_counts=True)
+    assert counts.max(initial=0) >= 0.3 * counts.sum()
+    assert kept.any()
