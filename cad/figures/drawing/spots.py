@@ -30,7 +30,7 @@ class Spot:
 
     @property
     def focus(self) -> tuple[float, float]:
-        """The point that a close-up must show."""
+        """The point around which a close-up's window is set."""
         return (self.cluster.x, self.cluster.y) if self.cluster else self.region.centre
 
     @property

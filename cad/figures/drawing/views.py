@@ -17,6 +17,7 @@ MEDIAN_GREY = 0.42  # where a whole breast's median lands, leaving the upper gre
 GAMMA_RANGE = (0.75, 1.5)
 CLOSE_UP_MM = 18.0  # the least that is shown, so that a cluster is seen in its surroundings
 CLOSE_UP_ROOM = 1.35  # times the subject's longer side
+LEAST_ROOM = 1.12  # likewise, where more would cost detail. It keeps the outline in the picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,26 +67,39 @@ class Viewer:
         return View(_windowed(small, dark, bright, gamma, shown), box, self._image.spacing_mm)
 
     def close_up(self, subject: Box, focus: tuple[float, float], max_side_px: int) -> View:
-        """Return a square of stored pixels around the subject, or its ``focus`` if too big."""
+        """Return a square around the whole subject, reduced only if that alone is too big.
+
+        Args:
+            subject: What must be shown.
+            focus: The point whose surroundings set the window, along with the subject.
+            max_side_px: Of the picture.
+        """
         image = self._image
         extent = max(subject.x1 - subject.x0, subject.y1 - subject.y0)
         wanted = max(CLOSE_UP_MM / image.spacing_mm, CLOSE_UP_ROOM * extent)
-        side = min(round(wanted), max_side_px, image.width, image.height)
-        x, y = subject.centre if extent < side else focus
-        x0 = int(np.clip(round(x - side / 2), 0, image.width - side))
-        y0 = int(np.clip(round(y - side / 2), 0, image.height - side))
+        side = round(max(min(wanted, max_side_px, image.width, image.height), LEAST_ROOM * extent))
+        spare = np.subtract((image.width, image.height), side)
+        corner = np.rint(np.subtract(subject.centre, side / 2))
+        x0, y0 = np.clip(corner, spare.clip(max=0), spare.clip(min=0)).astype(int).tolist()
         box = Box(x0, y0, x0 + side, y0 + side)
-        pixels = image.pixels[y0 : y0 + side, x0 : x0 + side]
-
-        shown = self._coverage(self._mask, box, (side, side))
         columns, rows = np.arange(x0, x0 + side), np.arange(y0, y0 + side)[:, None]
-        near = (shown > 0.9) & (np.hypot(columns - x, rows - y) < 0.45 * side)
+        inside = columns.clip(0, image.width - 1), rows.clip(0, image.height - 1)
+        pixels = image.pixels[inside[::-1]]
+        shown = self._coverage(self._mask, box, (side, side))
+        shown *= (columns == inside[0]) & (rows == inside[1])
+
+        near = np.hypot(columns - focus[0], rows - focus[1]) < 0.45 * side
+        near |= (columns == columns.clip(*subject[::2])) & (rows == rows.clip(*subject[1::2]))
+        near &= shown > 0.9
+        size = (min(side, max_side_px),) * 2
         if not near.any():
-            return View(np.zeros((side, side), np.uint8), box, image.spacing_mm)
+            return View(np.zeros(size, np.uint8), box, image.spacing_mm)
         # The window runs past the brightest pixel nearby, so that no speck is clipped.
         dark, bright = np.percentile(pixels[near], [3, 100])
         dark, bright = dark - 0.2 * (bright - dark), bright + 0.03 * (bright - dark)
-        return View(_windowed(pixels, dark, bright, 1.2, shown), box, image.spacing_mm)
+        grey = _windowed(pixels, dark, bright, 1.2, shown)
+        fitted = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
+        return View(np.asarray(fitted, np.uint8), box, image.spacing_mm)
 
     def _coverage(
         self, mask: cv2.typing.MatLike, box: Box, size: tuple[int, int]

@@ -26,9 +26,15 @@ def test_a_close_up_keeps_every_pixel_and_clips_no_speck(phantom):
         assert around < view.grey[row, column] < 255
 
 
-def test_a_subject_too_big_for_its_frame_is_cut_around_its_focus_and_not_reduced(phantom):
-    view = Viewer(phantom.image).close_up(Box(0, 200, 200, 450), (120, 300), 100)
-    assert view.box == (70, 250, 170, 350)
+@pytest.mark.parametrize("subject", [Box(40, 200, 240, 400), Box(0, 20, 90, 580)])
+def test_a_subject_too_big_for_its_frame_is_shown_whole_and_centred(phantom, subject):
+    view = Viewer(phantom.image).close_up(subject, (50, 210), 100)
+    near, far = view.place(np.reshape(subject, (2, 2)), Box(0, 0, 100, 100))
+    assert view.grey.shape == (100, 100)
+    assert (near >= 0).all()
+    assert (far <= 100).all()
+    assert (near[1] + far[1]) / 2 == pytest.approx(50, abs=3)
+    assert view.grey[50, round(near[0]) + 5] > 0
 
 
 def test_a_burned_in_label_appears_in_no_view(phantom):
