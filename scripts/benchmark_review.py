@@ -4,6 +4,7 @@
 
 The archive is N links to one uncompressed DICOM of 2560 x 3328 pixels, in exams of four views. Each
 has that image's result, with one cluster added. The pixels are a phantom's, or those of FILE.
+The plain folder has N files with headers of their own, in which an exam's views lie far apart.
 It needs the extra `benchmarks`, and Chromium.
 """
 
@@ -47,6 +48,7 @@ SAMPLE = Path(__file__).parents[1] / "sample_data" / "synthetic_01.dcm"
 WIDTH, HEIGHT, SPACING_MM = 2560, 3328, 0.07
 VIEWS = list(product("RL", ("CC", "MLO")))
 EXAMS_READ = 30  # 2 GB of pixels, so that memory that grew with them would show
+EXAMS_WITH_PIXELS = 2  # the first, and the one that the page fetches ahead
 GLANCE_MS = 2000  # the least time that a reader gives an exam
 A_PICTURE = "document.querySelector('.pane[aria-busy=false]')"
 ALL_PICTURES = f"{A_PICTURE} && !document.querySelector('.pane[aria-busy=true]')"
@@ -93,6 +95,27 @@ def write_archive(file: Path, scans: Path, results: Path, images: int) -> None:
     write_manifest(results, Manifest(archive))
 
 
+def write_folder(file: Path, folder: Path, images: int) -> None:
+    """Only the first exams have pixels. The others' are holes, which take no room on the disk."""
+    dicom, exams = pydicom.dcmread(file), images // len(VIEWS)
+    pixels = dicom.PixelData
+    dicom.PixelData = b""
+    folder.mkdir()
+    for number in range(images):
+        place, exam = divmod(number, exams)
+        dicom.PatientID = dicom.PatientName = dicom.AccessionNumber = f"P{exam}"
+        dicom.StudyInstanceUID, dicom.SOPInstanceUID = f"2.25.{exam}", f"2.25.{exam}.{place}"
+        dicom.ImageLaterality, dicom.ViewPosition = VIEWS[place % len(VIEWS)]
+        with (folder / f"{number:06}.dcm").open("wb") as copy:
+            dicom.save_as(copy)
+            copy.seek(-4, os.SEEK_END)  # the length of the pixels, which come last
+            copy.write(len(pixels).to_bytes(4, "little"))
+            if exam < EXAMS_WITH_PIXELS:
+                copy.write(pixels)
+            else:
+                copy.truncate(copy.tell() + len(pixels))
+
+
 def show_with_matplotlib(file: Path) -> None:
     figure = Figure(figsize=(12.8, 7.2))
     figure.subplots().imshow(pydicom.dcmread(file).pixel_array, cmap="gray")
@@ -132,6 +155,26 @@ def review(
             }
             seconds["the first picture"] = timed(lambda: page.goto(lines[0]), page, A_PICTURE)
             return Session(lines[1].partition(".")[0], seconds | read(page))
+        finally:
+            page.close()
+            server.terminate()
+
+
+def review_folder(browser: Browser, folder: Path) -> Session:
+    """Open the page as soon as its address is printed, and time all from the command's start."""
+    command = [sys.executable, "-m", "cad", "review", str(folder), "--no-browser", "--port", "0"]
+    page = browser.new_page(viewport={"width": 1280, "height": 720})
+    started = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout
+            page.goto(server.stdout.readline())
+            timed(lambda: None, page, ALL_PICTURES)
+            seconds = {"until the first exam": time.perf_counter() - started}
+            serving = server.stdout.readline().partition(".")[0]
+            return Session(
+                serving, seconds | {"until all is listed": time.perf_counter() - started}
+            )
         finally:
             page.close()
             server.terminate()
@@ -183,12 +226,15 @@ def main() -> None:
         )
         write_dicoms(plain, compressed, pixels)
         write_archive(plain, scans, results, arguments.images)
+        write_folder(plain, Path(scratch, "folder"), arguments.images)
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
         peer = statistics.median(timed(lambda: show_with_matplotlib(plain)) for _ in range(turns))
         timings = {
             "One image": review_one(browser, plain, turns),
             "One image in JPEG 2000": review_one(browser, compressed, turns),
-            f"A folder of {arguments.images:,} images": review(browser, scans),
+            f"A folder of {arguments.images:,} images": review_folder(
+                browser, Path(scratch, "folder")
+            ),
             "Their results": review(browser, results, partial(read_archive, exams=exams)),
         }
         peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss

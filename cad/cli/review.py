@@ -26,7 +26,13 @@ def review(
         bool, typer.Option("--no-browser", help="Print the address, and open no browser.")
     ] = False,
     blind: Annotated[
-        bool, typer.Option("--blind", help="Hide the detections and earlier annotations.")
+        bool, typer.Option("--blind", help="Hide detections, annotations and names; shuffle.")
+    ] = False,
+    aided: Annotated[
+        bool, typer.Option("--aided", help="As --blind, but with the detections in view.")
+    ] = False,
+    disputed: Annotated[
+        bool, typer.Option("--disputed", help="Open only the findings on which readers tie.")
     ] = False,
     reader: Annotated[
         str, typer.Option(metavar="NAME", help="Keep this reader's answers in a file of their own.")
@@ -43,14 +49,16 @@ def review(
     """Read exams in the browser: check the detections, and save your annotations."""
     from cad.workflows.review import Review, Settings
 
-    settings = Settings(port, not no_browser, blind, reader, out, spacing, invert)
-    with Review(inputs, settings, console.say, console.progress) as running:
+    settings = Settings(port, not no_browser, blind, reader, out, spacing, invert, aided, disputed)
+    with (
+        Review(inputs, settings, console.say, console.progress, console.warn) as running,
+        suppress(KeyboardInterrupt),  # the usual way to end
+    ):
         for warning in running.warnings:
             console.warn(warning)
         images, exams = console.count(running.images, "image"), console.count(running.exams, "exam")
-        with suppress(KeyboardInterrupt):  # the usual way to end
-            console.say(f"Serving {images} in {exams}. Press Ctrl+C to stop.")
-            console.say(f"Each answer is saved at once to {running.marks_file}.")
-            running.wait()
+        console.say(f"Serving {images} in {exams}. Press Ctrl+C to stop.")
+        console.say(f"Each answer is saved at once to {running.marks_file}.")
+        running.wait()
     if commands := running.next_commands:
         console.say("\n  ".join(["\nYour answers are saved. To use them:", *commands]))

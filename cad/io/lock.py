@@ -1,15 +1,18 @@
-"""Keeping a second run out of a folder that a first is writing to."""
+"""Keeping a second program from writing where a first is at work."""
 
 import os
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 
-from cad.errors import ResultsError
+from cad.errors import ResultsError, way_out
 
 LOCK = ".cad-lock"
+_TURN_LOCK = ".cad-turn"
+_PATIENCE_S, _RETRY_S = 10.0, 0.005
 
 
 @contextmanager
@@ -40,6 +43,33 @@ def hold_folder(folder: Path) -> Iterator[None]:
             raise ResultsError(
                 f"{folder}: cannot be written to ({error.strerror}). Choose another --out."
             ) from error
+        yield
+
+
+@contextmanager
+def take_turn(file: Path) -> Iterator[None]:
+    """Wait until no other program is changing a file in this file's folder, and keep them out.
+
+    Raises:
+        ResultsError: The wait is too long, or the folder cannot be written to.
+    """
+    deadline = time.monotonic() + _PATIENCE_S
+    with ExitStack() as held:
+        while True:
+            try:
+                file.parent.mkdir(parents=True, exist_ok=True)
+                held.enter_context(_locked(file.with_name(_TURN_LOCK)))
+                break
+            except BlockingIOError:
+                if time.monotonic() > deadline:
+                    raise ResultsError(
+                        f"{file}: another run of cad is writing beside it. Stop that run."
+                    ) from None
+                time.sleep(_RETRY_S)
+            except OSError as error:
+                raise ResultsError(
+                    f"{file}: cannot be written ({error.strerror}). {way_out(error)}"
+                ) from error
         yield
 
 

@@ -15,10 +15,14 @@ from cad.exams.stage import with_partners
 from cad.figures.drawing.elements import outlines
 from cad.io.results.folder import load_result
 from cad.io.results.manifest import Filed
+from cad.reviewing.answers import DISPUTED, origin_of
+from cad.reviewing.modes import Mode
 from cad.reviewing.sources import Listed
 from cad.reviewing.worklist import Worklist
 
 Json = dict[str, Any]
+
+_NO_RESULT = "It has not been searched, so it has no detections."  # the cause may hold a path
 
 
 def describe_images(worklist: Worklist, images: Sequence[int]) -> list[Json]:
@@ -33,28 +37,34 @@ def describe_images(worklist: Worklist, images: Sequence[int]) -> list[Json]:
     listed = {index: _verified(worklist.images[index]) for index in images}
     described: dict[int, dict[str, Any]] = {}
     searched = {}
-    for index, (case, filed) in listed.items():
+    for index, (case, filed, _) in listed.items():
         unsearched = listed[index].why_unsearched if worklist.has_results else ""
         described[index] = {
             "id": index,
-            "name": case.name,
+            "name": worklist.names[index],
             "laterality": case.laterality,
             "view": case.view,
             "variant": case.variant,
             "findings": [],
-            "notes": [*filter(None, [unsearched]), *_notes(case)],
-            "unsearched": bool(unsearched),
+            "others": [],
+            "notes": list(_notes(case)),
+            "positive": case.positive,
         }
+        own = described[index]
         try:
             if filed and filed.is_done:
                 result = load_result(Path(), filed)
-                described[index]["resultSize"] = result.width, result.height
-                described[index]["findings"] = list(_detections(result))
+                own |= _from_result(result)
+                said = [*result.warnings, *(() if worklist.mode.is_masked else filed.warnings)]
+                # The advice to give a spacing no longer holds once one is given.
+                own["notes"] += [e for e in said if not (case.spacing_mm and "--spacing" in e)]
                 searched[index] = filed if filed.search else replace(filed, case=case)
         except CadError as error:
-            described[index]["notes"].append(str(error))
-            described[index]["unsearched"] = True
-        described[index]["findings"] += _annotations(case)
+            unsearched = str(error)
+        if unsearched:
+            own["notes"].insert(0, _NO_RESULT if worklist.mode.is_masked else unsearched)
+        own["unsearched"] = bool(unsearched)
+        own["findings"] += _annotations(case, worklist.mode)
     for (image, cluster), (other, partner) in _partners(searched):
         origin = described[other]["findings"][partner]["origin"]
         described[image]["findings"][cluster]["partner"] = {"image": other, "origin": origin}
@@ -76,6 +86,23 @@ def _partners(searched: dict[int, Filed]) -> Iterator[tuple[ClusterIndex, Cluste
         for cluster, (other, partner) in filed.partners.items():
             if other in by_name and partner < searched[by_name[other]].clusters:
                 yield (index, cluster), (by_name[other], partner)
+
+
+def _from_result(result: Result) -> Json:
+    others = [
+        {
+            "kind": each.kind,
+            "box": each.box,
+            "outlines": [along_edges(outline).tolist() for outline in each.outlines],
+        }
+        for each in result.others or ()
+    ]
+    return {
+        "resultSize": (result.width, result.height),
+        "resultSpacingMm": result.spacing_mm,
+        "findings": list(_detections(result)),
+        "others": others,
+    }
 
 
 def _detections(result: Result) -> Iterator[Json]:
@@ -102,19 +129,20 @@ def _calcifications(cluster: Cluster) -> list[Json]:
     return outlined or [{"centre": along_edges(point).tolist()} for point in cluster.specks]
 
 
-def _annotations(case: Case) -> Iterator[Json]:
-    for number, mark in enumerate(case.clusters, start=1):
+def _annotations(case: Case, mode: Mode) -> Iterator[Json]:
+    """Who drew a disputed finding, and what they said of it, would sway the one who settles it."""
+    kind, marks = (DISPUTED, case.disputed) if mode.disputed else ("annotation", case.clusters)
+    for number, mark in enumerate(marks, start=1):
         yield {
-            **_finding("annotation", number, mark.region.bounds),
+            **_finding(kind, number, mark.region.bounds),
             "outlines": [path.round(1).tolist() for path in outlines(mark.region)],
-            "columns": dict(mark.extra),
+            "columns": {} if mode.disputed else dict(mark.extra),
         }
 
 
 def _finding(kind: str, number: int, box: Box) -> Json:
-    """Name a finding by its place, so that an answer never passes to another run's cluster."""
-    origin = " ".join([kind, *(f"{edge:g}" for edge in box)])
-    return {"kind": kind, "number": number, "origin": origin, "box": list(map(float, box))}
+    edges = list(map(float, box))
+    return {"kind": kind, "number": number, "origin": origin_of(kind, box), "box": edges}
 
 
 def _notes(case: Case) -> Iterator[str]:

@@ -53,7 +53,7 @@ class Guard:
         if request.headers.get("origin", f"http://{host}") != f"http://{host}":
             return "cad review answers only its own page."
         in_path = request.scope["path"].removeprefix("/").partition("/")[0]
-        offered = in_path or request.query_params.get("token", "")
+        offered = request.query_params.get("token", in_path)
         if not compare_digest(offered.encode(errors="replace"), self._token):
             return "Open the whole address that cad review printed. Each start has a new token."
         return None

@@ -3,47 +3,55 @@
 import os
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
-from cad.core.geometry import Box
 from cad.core.mammogram import GIVEN
 from cad.core.marks import Case
 from cad.errors import DatasetError, ResultsError, SettingsError
 from cad.io.datasets import problem_list
 from cad.io.datasets.layouts import marks_csv
 from cad.io.datasets.layouts.marks_paths import Files
-from cad.io.datasets.listing import number_in, warning_about
+from cad.io.datasets.listing import warning_about
 from cad.io.datasets.moved import FILE_ID, Sought, find_moved
 from cad.io.datasets.study import is_pseudonym
 from cad.io.delimited import column_key, read_sheet, write_csv
-from cad.io.files import file_id_of
+from cad.io.files import file_id_of, file_sha256
+from cad.io.lock import take_turn
 from cad.io.path_matching import Image
 from cad.io.places import relative_path
 from cad.io.results.sources import add_sources
 from cad.io.zip_folders import is_there
-from cad.reviewing.answers import CLEAR, CLUSTER, Answer, Verdict
+from cad.reviewing.answers import Answer
+from cad.reviewing.modes import AIDED, UNAIDED, Mode
+from cad.reviewing.rows import (
+    ABOUT_IMAGE,
+    COLUMNS,
+    INVERT,
+    Loan,
+    Row,
+    answer_in,
+    keyed,
+    rows_for,
+    understood,
+)
 
-Row = dict[str, str]
-
-ABOUT_IMAGE = ("image", "patient", "exam", "laterality", "view", "spacing_mm")
-_INVERT = "invert"  # a column only where a user has said whether the images are negatives
-COLUMNS = (*ABOUT_IMAGE, "label", *Box._fields, *marks_csv.REVIEW_SIGNATURE, FILE_ID)
+UNNAMED_READER = "reader"
 _REQUIRED = ("image", "label", *marks_csv.REVIEW_SIGNATURE)
 _SET_ASIDE = "\0"  # follows the path in the key of answers whose image has been replaced
-_NORMAL, _UNMARKED = "normal", "unmarked"
 _READER = re.compile(r"\w[\w .'-]{0,59}")
 
 
-def default_path(source: Path, reader: str, *, blind: bool) -> Path:
+def default_path(source: Path, reader: str, mode: Mode) -> Path:
     """Return where a reader's answers go: beside what is reviewed, or else in the current folder.
 
     Args:
         source: The first path that the user named.
         reader: The reader's name, or nothing.
-        blind: Blind answers are kept apart from those given with the detections in view.
+        mode: Each way of reading has a file of its own.
     """
     if reader and not _READER.fullmatch(reader):
         raise SettingsError(
@@ -52,7 +60,7 @@ def default_path(source: Path, reader: str, *, blind: bool) -> Path:
     folder = source if source.is_dir() else source.parent
     # In lower case, so that Ann and ann are one reader on every system.
     name = unicodedata.normalize("NFC", reader).lower()
-    stem = "-".join(filter(None, ["blind" * blind, "review", name]))
+    stem = "-".join(filter(None, [*mode.words, "review", name]))
     return (folder if os.access(folder, os.W_OK) else Path()).absolute() / f"{stem}.csv"
 
 
@@ -71,24 +79,35 @@ class MarksFile:
 
     Args:
         path: The file, which need not exist yet.
-        reader: The name to write in each new row.
+        reader: The name to write in each row. By default it is the one that the file has.
+        mode: How she reads.
+        fallback: Her name if neither says.
 
     Raises:
-        CadError: The file was not written by ``cad review``, or is another reader's.
+        CadError: The file was not written by ``cad review``, or is of another reader or mode.
+
+    Attributes:
+        is_missing: Whether it held answers, and has gone.
+        is_all_listed: Until this is so, an answer stays with its file although a copy is listed.
     """
 
-    def __init__(self, path: Path, reader: str) -> None:
+    def __init__(self, path: Path, reader: str, mode: Mode, fallback: str = UNNAMED_READER) -> None:
         self.path = path
         self.revision = 0
         self.reader = reader
-        self._columns: Sequence[str] = COLUMNS
+        self.is_missing = False
+        self._mode = mode.name
+        self._columns = {name: name for name in COLUMNS}  # as they are headed, by key
         self._rows: dict[str, list[Row]] = {}
+        self._loans: dict[str, list[Loan]] = defaultdict(list)
         self._answers: dict[str, Answer] = {}
-        self._stamp: tuple[int, ...] | None = None
+        self._digest: str | None = None
         self._cases: dict[str, Case] = {}
+        self.is_all_listed = True
         self._about: dict[str, Row] = {}
         self._is_replaced = cache(lambda sought: sought.is_replaced)
         self.refresh()
+        self.reader = self.reader or fallback
 
     @property
     def answers(self) -> Mapping[str, Answer]:
@@ -97,13 +116,21 @@ class MarksFile:
 
     def refresh(self) -> None:
         """Read the file again if it has changed. If it has gone, the next answer restores it."""
-        stamp = self._stamp_now()
-        if stamp is not None and stamp != self._stamp:
+        digest = file_sha256(self.path)  # two quick changes can leave one size and one time
+        if digest is None and os.path.lexists(self.path):
+            raise ResultsError(f"{self.path}: cannot be read. Check it, or choose another --out.")
+        self.is_missing = digest is None and any(self._rows.values())
+        if digest is not None and digest != self._digest:
             self._columns, rows = self._read()
-            self._rows = self._rehomed(rows, list(self._cases.values()))
-            self._answers = {image: _answer(rows) for image, rows in self._rows.items()}
-            self._stamp = stamp
-            self.revision += 1
+            self._take(self._rehomed(rows, list(self._cases.values())))
+            self._digest = digest
+
+    @contextmanager
+    def editing(self) -> Iterator[None]:
+        """Be up to date, and keep other reviews from writing. ``save`` belongs inside this."""
+        with take_turn(self.path):
+            self.refresh()
+            yield
 
     def pseudonyms(self, cases: Sequence[Case]) -> tuple[dict[int, tuple[str, str]], set[str]]:
         """Return the pseudonyms of the patient and exam of each answered case, and all in use."""
@@ -114,78 +141,90 @@ class MarksFile:
         return answered, {name for both in names.values() for name in both}
 
     def attach(self, cases: Sequence[Case]) -> list[str]:
-        """Take the images under review, follow those that have moved, and return any warning."""
-        self._cases = {os.path.realpath(case.path): case for case in cases}
-        before, self._rows = self._rows, self._rehomed(self._rows, cases)
-        self._answers = {image: _answer(rows) for image, rows in self._rows.items()}
-        if self._rows.keys() != before.keys():
-            with suppress(ResultsError):  # the next answer says why
-                self.save({})
-        return warning_about(
+        """Take the images under review, follow those that have moved, and return any warning.
+
+        A spacing or a polarity that the user has given goes into the rows that are there already.
+        """
+        self._cases, self._about = {os.path.realpath(case.path): case for case in cases}, {}
+        before = self._rows
+        self._take(self._rehomed(before, cases))
+        is_corrected = any(
+            row.get(key) != cell
+            for image in self._rows.keys() & self._cases.keys()
+            for key, cell in _given(self._cases[image]).items()
+            for row in self._rows[image]
+        )
+        warnings = []
+        if is_corrected or self._rows.keys() != before.keys():
+            try:
+                with self.editing():
+                    self.save({})
+            except ResultsError as error:
+                warnings.append(str(error))
+        return warnings + warning_about(
             f"{self.path}: has answers about images that have moved or changed, so they are kept "
             "but not shown; name the images' new folder as well, or if one is still the same "
             f"picture, empty its cells of {FILE_ID}",
             [rows[0]["image"] for i, rows in self._rows.items() if rows and not is_there(i)],
         )
 
-    def save(self, changes: Mapping[str, Answer]) -> None:
+    def save(self, changes: Mapping[str, Answer], file_ids: Mapping[str, str] = {}) -> None:
         """Write all of the changes or none.
 
         Args:
             changes: The new answers, by the real path of an attached image.
+            file_ids: What those files held when they were shown.
         """
-        rows = self._rows | {
-            image: self._rows_for(answer, self._rows.get(image, []))
-            for image, answer in changes.items()
-        }
-        rows = {image: self._described(image, own) for image, own in rows.items()}
+        rows, loans = dict(self._rows), {}
+        for image, answer in changes.items():
+            rows[image], loans[image] = rows_for(answer, rows.get(image, []), self._loans[image])
+        rows = {i: self._described(i, own, file_ids.get(i)) for i, own in rows.items() if own}
         add_sources(
             self.path.parent, (self._cases[image] for image in rows if image in self._cases)
         )
-        columns = list(self._columns)
-        has_polarity = any(row.get(_INVERT) for own in rows.values() for row in own)
-        columns += [_INVERT] * (has_polarity and _INVERT not in map(column_key, columns))
-        keys = list(map(column_key, columns))
-        cells = ([row.get(key) for key in keys] for each in rows.values() for row in each)
-        write_csv(self.path, columns, cells)
-        self._rows, self._stamp = rows, self._stamp_now()
-        self._answers = {**self._answers, **changes}
+        if any(row.get(INVERT) for own in rows.values() for row in own):
+            self._columns.setdefault(INVERT, INVERT)
+        cells = ([row.get(key) for key in self._columns] for own in rows.values() for row in own)
+        write_csv(self.path, list(self._columns.values()), cells)
+        self._rows, self._digest, self.is_missing = rows, file_sha256(self.path), False
+        self._loans |= loans
+        self._answers = self._answers | {i: answer_in(rows.get(i, [])) for i in changes}
         self.revision += 1
 
-    def _described(self, image: str, rows: list[Row]) -> list[Row]:
+    def _take(self, rows: dict[str, list[Row]]) -> None:
+        self._rows, self._answers = rows, {image: answer_in(own) for image, own in rows.items()}
+        self.revision += 1
+
+    def _described(self, image: str, rows: list[Row], file_id: str | None) -> list[Row]:
         """Fill in the cells that let the file stand alone. What a user typed stays."""
+        signature = {"reader": self.reader, "mode": self._mode}
+        rows = [row | {key: row.get(key) or signature[key] for key in signature} for row in rows]
         if not (case := self._cases.get(image)):
             return rows
         if image not in self._about:
             self._about[image] = {
                 "image": case.alias or relative_path(case.path, self.path.parent),
                 **{key: getattr(case, key) for key in ("patient", "exam", "laterality", "view")},
-                FILE_ID: file_id_of(case.path),
                 "spacing_mm": str(case.spacing_mm or ""),
-                _INVERT: "" if case.invert is None else "yes" if case.invert else "no",
             }
-        about = self._about[image]
         typed = {
             key: row[key]
             for row in rows
-            for key in (*ABOUT_IMAGE[1:], _INVERT, FILE_ID)
+            for key in (*ABOUT_IMAGE[1:], INVERT, FILE_ID)
             if row.get(key) and not is_pseudonym(row[key])
         }
-        ours = [_INVERT] + ["spacing_mm"] * (
-            case.spacing_source == GIVEN
-        )  # the flags' word is last
-        cells = about | typed | {key: about[key] for key in ours if about[key]}
+        cells = self._about[image] | typed | _given(case)
+        cells[FILE_ID] = cells.get(FILE_ID) or file_id or file_id_of(case.path)
         return [row | cells for row in rows]
 
-    @staticmethod
-    def _rehomed(rows: dict[str, list[Row]], cases: Sequence[Case]) -> dict[str, list[Row]]:
+    def _rehomed(self, rows: dict[str, list[Row]], cases: Sequence[Case]) -> dict[str, list[Row]]:
         """Give the rows about an image that has moved, or was copied, to the one that is listed."""
         files = [os.path.realpath(case.path) for case in cases] if rows else []
         images = [Image(case.path, case.own_name or case.name) for case in cases] if rows else []
         strays = {
             Sought(image.partition(_SET_ASIDE)[0], rows[image][0].get(FILE_ID, "")): image
             for image in rows.keys() - set(files)
-            if rows[image]
+            if rows[image] and (self.is_all_listed or not is_there(image))
         }
         moved = find_moved(strays, images, [case.alias for case in cases])
         # Where two could go to one image, the other stays as it is, so that nothing is lost.
@@ -195,18 +234,7 @@ class MarksFile:
         homes = {old: new for new, old in firsts.items()}
         return {homes.get(image, image): own for image, own in rows.items() if image not in firsts}
 
-    def _stamp_now(self) -> tuple[int, ...] | None:
-        try:
-            status = self.path.stat()
-        except FileNotFoundError:
-            return None
-        except OSError as error:
-            raise ResultsError(
-                f"{self.path}: cannot be read ({error.strerror}). Choose another --out."
-            ) from error
-        return status.st_ino, status.st_mtime_ns, status.st_size
-
-    def _read(self) -> tuple[Sequence[str], dict[str, list[Row]]]:
+    def _read(self) -> tuple[dict[str, str], dict[str, list[Row]]]:
         try:
             sheet = read_sheet(self.path, required=_REQUIRED)
         except DatasetError as error:
@@ -218,67 +246,43 @@ class MarksFile:
             raise DatasetError(problem_list(problems))
         rows: dict[str, list[Row]] = {}
         files = Files(self.path.parent)
-        for number, row in sheet.records():
+        columns, records = keyed(sheet)
+        for number, row in records:
             where = f"{self.path}, row {number}"
-            if row["reader"] and column_key(row["reader"]) != column_key(self.reader):
-                raise SettingsError(
-                    f"{where}: is an answer of {row['reader']}. "
-                    "Give that name as --reader, or choose another --out."
-                )
+            self._check_signature(row, where)
             known = row.get(FILE_ID, "")
             sought = Sought(os.path.realpath(files.find(row["image"], "images", known)[0]), known)
             aside = _SET_ASIDE + known if self._is_replaced(sought) else ""
             held = rows.setdefault(sought.path + aside, [])
-            held.append(_understood(row, where, {each["origin"] for each in held}))
-        present = set(map(column_key, sheet.header))
-        return [*sheet.header, *(name for name in COLUMNS if name not in present)], rows
+            held.append(understood(row, where, held))
+        return columns, rows
 
-    def _rows_for(self, answer: Answer, old: Sequence[Row]) -> list[Row]:
-        """Return an image's rows. What a user typed into its old ones stays."""
-        typed = {
-            key: row[key] for row in old for key in (*ABOUT_IMAGE, _INVERT, FILE_ID) if row.get(key)
-        }
-        common = {**typed, "reader": self.reader}
-        by_origin = {row["origin"]: row for row in old}
-        rows = []
-        if answer.complete and not answer.clusters:
-            rows.append({**by_origin.get("", {}), **common, "label": _NORMAL, "origin": ""})
-        elif answer.boxes and not answer.complete:  # or the rest would be taken as free of clusters
-            rows.append({**by_origin.get("", {}), **common, "label": _UNMARKED, "origin": ""})
-        for origin, (label, box) in answer.boxes.items():
-            edges = {key: f"{edge:g}" for key, edge in box._asdict().items()}
-            said = {**edges, "label": label, "origin": origin}
-            rows.append({**by_origin.get(origin, {}), **common, **said})
-        return rows
+    def _check_signature(self, row: Row, where: str) -> None:
+        """Refuse another reader's answer, and one of her own that was given in the other mode."""
+        self.reader = self.reader or row["reader"]
+        if row["reader"] and column_key(row["reader"]) != column_key(self.reader):
+            raise SettingsError(
+                f"{where}: is an answer of {row['reader']}. "
+                "Give that name as --reader, or choose another --out."
+            )
+        mode = row.get("mode", "").lower()
+        if not mode and self.path.name.startswith("blind-"):
+            mode = UNAIDED
+        elif not mode and row["origin"].startswith(("detection", "annotation")):
+            mode = AIDED
+        if mode in (AIDED, UNAIDED) and mode != self._mode:
+            raise SettingsError(
+                f"{where}: was answered {'with' if mode == UNAIDED else 'without'} --blind, and a "
+                "file holds one way of reading. Read it that way, or choose another --out."
+            )
+
+
+def _given(case: Case) -> Row:
+    """Return the cells on which the user's flags have the last word."""
+    cells = {} if case.invert is None else {INVERT: "yes" if case.invert else "no"}
+    return cells | ({"spacing_mm": str(case.spacing_mm)} if case.spacing_source == GIVEN else {})
 
 
 def _pseudonyms(row: Row) -> tuple[str, str]:
     patient, exam = (row.get(key, "") for key in ("patient", "exam"))
     return patient * is_pseudonym(patient), exam * is_pseudonym(exam)
-
-
-def _understood(row: Row, where: str, taken: set[str]) -> Row:
-    """Check a row, and give a box that was typed in an origin of its own."""
-    label = row["label"].lower() or _UNMARKED
-    if label in (_NORMAL, _UNMARKED):
-        return {**row, "label": label, "origin": ""}
-    if label not in (CLUSTER, CLEAR):
-        raise DatasetError(
-            f"{where}, column label: `cad review` cannot show {label!r}. "
-            "Use cluster, clear, normal or unmarked, or move the row to another file."
-        )
-    edges = {key: f"{number_in(row, key, where):g}" for key in Box._fields}
-    origin = row["origin"] or " ".join(["drawn", *edges.values()])
-    while origin in taken:
-        origin += "+"
-    return {**row, **edges, "label": label, "origin": origin}
-
-
-def _answer(rows: Sequence[Row]) -> Answer:
-    boxes = {
-        row["origin"]: Verdict(row["label"], Box(*(float(row[key]) for key in Box._fields)))
-        for row in rows
-        if row["origin"]
-    }
-    labels = {row["label"] for row in rows}
-    return Answer(_UNMARKED not in labels if CLUSTER in labels else _NORMAL in labels, boxes)

@@ -2,10 +2,10 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -17,12 +17,22 @@ from cad.core.marks import Case
 from cad.errors import ImageError
 from cad.features.breast import find_breast, find_search_area
 from cad.io.datasets.aliases import hidden
-from cad.io.images import read_case
+from cad.io.files import file_id_of
+from cad.io.images.reading import Source
+from cad.reviewing.orientation import Lie, lie_of, stated_directions
 
 HELD_BYTES = 450 << 20  # two exams of four 26-megapixel images: the open one and the next
 _DECODERS = 4  # an exam's views at once
 _MARGIN_CELLS = 4  # of about 1 mm, shown around the breast: the skin lies outside its mask
 _RIM_CELLS = 6
+
+
+class Seen(NamedTuple):
+    """What an image's file held when it was shown."""
+
+    width: int
+    height: int
+    file_id: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,13 +42,13 @@ class Picture:
     Attributes:
         image: With calcium bright.
         breast: The part of the stored grid to fit on the screen.
-        wall: The side on which the chest wall is stored: ``left``, ``right``, or empty for neither.
+        lie: Which way round it is stored.
         window: The values to show as black and as white.
     """
 
     image: Mammogram
     breast: PixelBox
-    wall: str
+    lie: Lie
     window: tuple[float, float]
 
     def pixels(self, box: PixelBox, step: int) -> bytes:
@@ -60,22 +70,22 @@ class Picture:
 class Pictures:
     """Decodes each image once, however many requests want it, and keeps those last used.
 
-    Args:
-        cases: The images, which go by their index.
+    Attributes:
+        seen: Each image that has been decoded, so that an answer can be saved without its file.
     """
 
-    def __init__(self, cases: Sequence[Case]) -> None:
-        self._cases = cases
+    def __init__(self) -> None:
+        self.seen: dict[int, Seen] = {}
         self._held: OrderedDict[int, Future[Picture]] = OrderedDict()
         self._lock = threading.Lock()
         self._decoders = ThreadPoolExecutor(_DECODERS)
 
-    def start(self, index: int) -> Future[Picture]:
+    def start(self, index: int, case: Case) -> Future[Picture]:
         """Begin to decode the image at ``index``, unless it is held."""
         with self._lock:
             self._make_room()
             if index not in self._held:
-                self._held[index] = self._decoders.submit(self._decode, self._cases[index])
+                self._held[index] = self._decoders.submit(self._decode, index, case)
             self._held.move_to_end(index)
             return self._held[index]
 
@@ -83,11 +93,15 @@ class Pictures:
         """Drop the work that has not begun."""
         self._decoders.shutdown(wait=False, cancel_futures=True)
 
-    def _decode(self, case: Case) -> Picture:
+    def _decode(self, index: int, case: Case) -> Picture:
         try:
-            return _presented(read_case(case))
+            source = Source(case)
+            picture = _presented(source.image)
         except ImageError as error:
             raise ImageError(hidden(str(error), case)) from error
+        self.seen[index] = Seen(source.image.width, source.image.height, file_id_of(case.path))
+        lie = lie_of(picture.lie, stated_directions(source.tags), case.laterality)
+        return replace(picture, lie=lie)
 
     def _make_room(self) -> None:
         """Drop the oldest images, and every failure, since its disk may be back."""
@@ -102,17 +116,17 @@ class Pictures:
 
 def _presented(image: Mammogram) -> Picture:
     # What cannot be searched, or shows no breast, is still worth looking at.
-    mask, wall = np.ones((min(image.height, 200), min(image.width, 200)), bool), ""
+    mask, lie = np.ones((min(image.height, 200), min(image.width, 200)), bool), Lie()
     with suppress(ImageError):
         mask = find_search_area(image).mask
         pose = find_breast(image).pose
-        wall = "" if pose.transpose else "right" if pose.mirror_x else "left"
+        lie = Lie(pose.transpose, "right" if pose.mirror_x else "left")
     x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
     cells = mask.shape[::-1]
     near = np.maximum((x - _MARGIN_CELLS, y - _MARGIN_CELLS), 0)
     far = np.minimum((x + width + _MARGIN_CELLS, y + height + _MARGIN_CELLS), cells)
     x0, y0, x1, y1 = (np.array([near, far]) * (image.width, image.height) // cells).ravel().tolist()
-    return Picture(image, (x0, y0, x1, y1), wall, _first_window(image, mask))
+    return Picture(image, (x0, y0, x1, y1), lie, _first_window(image, mask))
 
 
 def _first_window(image: Mammogram, mask: NDArray[np.bool_]) -> tuple[float, float]:

@@ -1,9 +1,12 @@
 """The addresses that the viewer asks for. An image goes by its place in the list, never by path."""
 
 import json
-from collections.abc import Sequence
+import math
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
@@ -16,17 +19,19 @@ from starlette.types import ASGIApp
 from cad.core import NOTICE
 from cad.core.mammogram import ASSUMED
 from cad.errors import CadError, ImageError
-from cad.reviewing.answers import Answer
+from cad.reviewing.answers import Answer, Change
 from cad.reviewing.findings import describe_images
 from cad.reviewing.guard import Guard
 from cad.reviewing.pictures import Picture
-from cad.reviewing.session import Session
+from cad.reviewing.session import Session, Step
 
 _Item = TypeVar("_Item")
 
 _VIEWER = Path(__file__).with_name("viewer")
 _SHARED = Path(__file__).parents[1] / "reports" / "templates" / "shared"  # with the offline pages
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css"}  # Windows' own list is unreliable
+_GIVE_WAY_S = 0.1  # after a request for a picture, since the next is on its way
+_LONGEST_STAY_S = 24 * 3600
 
 
 class Routes:
@@ -38,6 +43,8 @@ class Routes:
 
     def __init__(self, token: str) -> None:
         self.session: Session | None = None
+        self._showing: list[None] = []  # one for each request that a reader is waiting for
+        self._shown_at = -math.inf
         page = (_VIEWER / "index.html").read_text(encoding="utf-8")
         self._page = page.replace("{{ token }}", token).replace("{{ notice }}", NOTICE)
         self._assets = {
@@ -55,10 +62,28 @@ class Routes:
             Route("/answers", self._change, methods=["POST"]),
             Route("/{name:path}", self._asset),
         ]
-        routes = [Route("/", self._home), Mount(f"/{token}", routes=below_token)]
+        routes = [
+            Route("/", self._home),
+            Route("/unsaved/{review}", self._unsaved),
+            Mount(f"/{token}", routes=below_token),
+        ]
         self.app: ASGIApp = Guard(
-            Starlette(routes=routes, exception_handlers={CadError: _told}), token
+            Starlette(routes=routes, exception_handlers={CadError: self._told}), token
         )
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether the reader is waiting for a picture, so that other work should pause."""
+        return bool(self._showing) or time.monotonic() < self._shown_at + _GIVE_WAY_S
+
+    @contextmanager
+    def _awaited(self) -> Iterator[None]:
+        self._showing.append(None)
+        try:
+            yield
+        finally:
+            self._shown_at = time.monotonic()
+            self._showing.pop()
 
     @property
     def _ready(self) -> Session:
@@ -68,6 +93,11 @@ class Routes:
 
     async def _home(self, request: Request) -> Response:
         return HTMLResponse(self._page)
+
+    async def _unsaved(self, request: Request) -> Response:
+        """Hand back the cookies that hold answers. viewer/data/outbox.js says why."""
+        ours = (each for each in request.cookies.items() if each[0].startswith("cad-unsaved-"))
+        return _json(dict(ours))
 
     async def _asset(self, request: Request) -> Response:
         if request.path_params["name"] not in self._assets:
@@ -80,14 +110,17 @@ class Routes:
 
     def _exam(self, request: Request) -> Response:
         session = self._ready
-        images = _chosen(session.worklist.readings, request).images
-        for index in images:
-            session.pictures.start(index)
-        return _json(describe_images(session.worklist, images))
+        worklist = session.worklist
+        images = _chosen(worklist.by_id, request).images
+        with self._awaited():
+            for index in images:
+                session.pictures.start(index, worklist.images[index].case)
+            return _json(describe_images(worklist, images))
 
     def _picture(self, request: Request) -> Picture:
-        _chosen(self._ready.worklist.images, request)
-        return self._ready.pictures.start(request.path_params["index"]).result()
+        case = _chosen(self._ready.worklist.images, request).case
+        with self._awaited():
+            return self._ready.pictures.start(request.path_params["index"], case).result()
 
     def _image(self, request: Request) -> Response:
         picture = self._picture(request)
@@ -100,7 +133,10 @@ class Routes:
                 "spacingIsAssumed": image.spacing_source == ASSUMED,
                 "warnings": image.warnings,
                 "breast": picture.breast,
-                "wall": picture.wall,
+                "wall": picture.lie.wall,
+                "isSideways": picture.lie.is_sideways,
+                "isUpsideDown": picture.lie.is_upside_down,
+                "fileId": self._ready.pictures.seen[request.path_params["index"]].file_id,
                 "firstWindow": picture.window,
             }
         )
@@ -118,22 +154,37 @@ class Routes:
         session = self._ready
         try:
             sent = await request.json()
-            known = int(sent["known"])
-            changes = [
-                (
-                    int(each["image"]),
-                    Answer.from_json(each["before"]),
-                    Answer.from_json(each["after"]),
-                )
-                for each in sent["changes"]
-            ]
+            known, step = int(sent["known"]), _step(sent)
         except RecursionError as error:
             raise HTTPException(400, "The answer is nested too deeply. Reload the page.") from error
         except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
             raise HTTPException(400, "The answer was not understood. Reload the page.") from error
-        if not all(0 <= index < len(session.worklist.images) for index, *_ in changes):
+        images = [*(each.image for each in step.changes), *step.seconds]
+        if not all(index in session.worklist.exam_of for index in images):
             raise HTTPException(404)
-        return _json(await run_in_threadpool(session.change, changes, known))
+        with self._awaited():
+            return _json(await run_in_threadpool(session.change, step, known))
+
+    async def _told(self, request: Request, error: Exception) -> Response:
+        """422 refuses a request for good. After 409, as for a full disk, the page tries again."""
+        status = 422 if isinstance(error, ImageError) else 409
+        return PlainTextResponse(self._ready.told(error).encode(errors="backslashreplace"), status)
+
+
+def _step(sent: Any) -> Step:
+    changes = [
+        Change(
+            int(each["image"]),
+            Answer.from_json(each["before"]),
+            Answer.from_json(each["after"]),
+            str(each.get("fileId", "")),
+        )
+        for each in sent["changes"]
+    ]
+    seconds = {int(each["image"]): float(each["seconds"]) for each in sent.get("times", ())}
+    if not all(0 <= each <= _LONGEST_STAY_S for each in seconds.values()):
+        raise ValueError(f"no time on an exam: {seconds}")
+    return Step(changes, seconds, str(sent.get("id", "")), sent.get("isLate") is True)
 
 
 def _chosen(items: Sequence[_Item], request: Request) -> _Item:
@@ -153,9 +204,3 @@ def _number(request: Request, key: str) -> int:
 def _json(value: object) -> Response:
     """Keep to ASCII, in which even a file name that is not valid text can travel."""
     return Response(json.dumps(value, separators=(",", ":")), media_type="application/json")
-
-
-async def _told(request: Request, error: Exception) -> Response:
-    """422 refuses the request for good. After 409, as for a full disk, the page tries again."""
-    status = 422 if isinstance(error, ImageError) else 409
-    return PlainTextResponse(str(error).encode(errors="backslashreplace"), status)

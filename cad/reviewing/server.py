@@ -12,6 +12,7 @@ from cad.errors import SettingsError
 HOST = "127.0.0.1"
 USUAL_PORT = 8765  # fixed, so that one SSH command serves every day
 _LAST_PORT = 65535
+_MOST_HEADER_BYTES = 1 << 20  # unsaved answers come back as cookies
 _GRACE_S = 3  # for an answer that is being saved
 
 
@@ -33,6 +34,7 @@ class Server:
             lifespan="off",
             ws="none",
             proxy_headers=False,
+            h11_max_incomplete_event_size=_MOST_HEADER_BYTES,
             timeout_graceful_shutdown=_GRACE_S,
         )
         self._server = uvicorn.Server(config)

@@ -19,6 +19,7 @@ from cad.io.results.admission import admit
 from cad.io.results.folder import CLUSTERS, ResultsFolder, revived
 from cad.io.results.manifest import GONE, MANIFEST, Filed, Manifest, Status, stamp_of
 from cad.reviewing.marks_file import MarksFile, is_marks_file
+from cad.reviewing.shuffling import Visit, visit_of
 
 _CHECKED_BYTES = 1 << 30  # of copied images, at the start. The rest are checked as they are opened
 
@@ -29,10 +30,12 @@ class Listed(NamedTuple):
     Attributes:
         case: What its data set says of it, or else its results folder.
         filed: What that folder has on record for it, with a stem that is a whole path.
+        visit: What is known of its exam without any pseudonym, if its data set was read.
     """
 
     case: Case
     filed: Filed | None = None
+    visit: Visit | None = None
 
     @property
     def why_unsearched(self) -> str:
@@ -58,6 +61,7 @@ def list_images(
     spacing_mm: float | None,
     invert: bool | None,
     progress: Progress,
+    shown: Sequence[Listed] = (),
 ) -> Sources:
     """List what the paths hold. An image that is in a data set and has a result gets both.
 
@@ -67,6 +71,7 @@ def list_images(
         spacing_mm: The side of a pixel, which overrides all that is stated.
         invert: Likewise whether the images are negatives.
         progress: Told of the results and headers as they are read.
+        shown: Those that the reader has been given meanwhile, whose pseudonyms are kept too.
 
     Raises:
         DatasetError: There is no image, or a data set's annotations cannot be understood.
@@ -80,7 +85,7 @@ def list_images(
         if datasets and survey.mark_problems:
             raise DatasetError(problem_list(survey.mark_problems))
         found.warnings += [*survey.dataset.warnings, *survey.image_problems]
-        found.images = _joined(results, survey, marks, progress)
+        found.images = joined(results, survey, marks, progress, shown)
     elif alone := _unplaced(results):
         found.warnings += warning_about(
             "These results do not say whose images they are; name the data set as well, as in "
@@ -141,10 +146,17 @@ def _as_one(runs: Sequence[ResultsFolder]) -> ResultsFolder:
     return ResultsFolder(Path(), Manifest(list(images.values()), retired=retired), problems)
 
 
-def _joined(
-    results: ResultsFolder, survey: Survey, marks: MarksFile, progress: Progress
+def joined(
+    results: ResultsFolder,
+    survey: Survey,
+    marks: MarksFile,
+    progress: Progress | None = None,
+    shown: Sequence[Listed] = (),
 ) -> list[Listed]:
+    """Give a survey's images their results, and the pseudonyms that they have had so far."""
     answered, taken = marks.pseudonyms(survey.dataset.cases)
+    early = {each.case.path: (each.case.pseudonym, each.case.exam) for each in shown}
+    answered |= {n: early[c.path] for n, c in enumerate(survey.dataset.cases) if c.path in early}
     sightings = [
         each._replace(
             case=replace(each.case, pseudonym=names[0], exam=names[1]), named_in="answers"
@@ -159,7 +171,7 @@ def _joined(
         if old := study.before.get(number):
             case = _read_as(case, old.case)
             old = replace(old, case=replace(old.case, path=case.path))
-        listed.append(Listed(case, old))
+        listed.append(Listed(case, old, visit_of(survey.sightings[number])))
     return listed + [Listed(each.case, each) for each in study.earlier]
 
 
@@ -179,12 +191,12 @@ def _unplaced(results: ResultsFolder) -> list[str]:
 
 def _checked(images: Iterable[Listed]) -> list[Listed]:
     checked, allowance = [], _CHECKED_BYTES
-    for case, filed in images:
+    for case, filed, visit in images:
         if filed and filed.status is Status.STALE:
             filed = revived(Path(), filed)
         if filed and filed.is_done:
             stamp = stamp_of(filed.path)
             allowance -= stamp[0] if stamp and stamp != filed.stamp else 0
             filed = filed.checked(by_content=allowance > 0, trust_stamp=True)
-        checked.append(Listed(case, filed))
+        checked.append(Listed(case, filed, visit))
     return checked

@@ -37,6 +37,11 @@ class Client:
         pairs = (pair for e in exams for pair in zip(e["names"], e["images"], strict=True))
         return next(index for name, index in pairs if name.startswith(f"{stem}."))
 
+    def step(self, *changes, **more):
+        """Send changes, each an image's id with its answers before and after."""
+        changes = [dict(zip(("image", "before", "after"), each, strict=True)) for each in changes]
+        return self.ask("answers", json.dumps({"known": 0, "changes": changes, **more}))
+
     def answer(self, stem, after, before=NOTHING, headers=None):
         change = {"image": self.id_of(stem), "before": before, "after": after}
         return self.ask("answers", json.dumps({"known": 0, "changes": [change]}), headers)

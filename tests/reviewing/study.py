@@ -9,6 +9,7 @@ import cv2
 
 from cad.core.findings import Calcification
 from cad.io.results import write_result
+from cad.io.results.json_file import read_result
 from tests.figures.made_up import cluster_at, result_for
 from tests.phantoms import SPACING_MM, phantom
 
@@ -67,6 +68,17 @@ def write_study(folder):
         write_result(study.results / f"{name}.json", result, file)
     (study.images / "marks.csv").write_text("\n".join(rows) + "\n", encoding="utf-8")
     return study
+
+
+def rows_of(marks):
+    with marks.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def rerun(study, name, **changes):
+    """Replace an image's result, as another run of the detector would."""
+    file = study.results / f"{name}.json"
+    write_result(file, replace(read_result(file).result, **changes), study.images / f"{name}.png")
 
 
 def said(marks):

@@ -40,17 +40,6 @@ def test_a_cluster_names_its_partner_in_the_other_view(serve):
     assert "partner" not in alone
 
 
-def test_blind_gives_away_no_detection_annotation_or_rank(serve, study):
-    with (study.images / "marks.csv").open("a") as table:
-        table.write("P1_L_CC.png,P1,0.2,cluster,40,180,80,220\nP1_R_CC.png,P1,0.2,positive\n")
-    client = Client(serve(blind=True).url)
-    exams = client.get("worklist")["exams"]
-    assert [(each["title"], each["score"], each["clusters"]) for each in exams] == [
-        (patient, None, 0) for patient in ("P3", "P2", "P1")
-    ]
-    assert all(each["findings"] == each["notes"] == [] for each in client.get("exams/2"))
-
-
 @pytest.mark.parametrize(
     "answer",
     [boxed("a", [0, 0, 10, HEIGHT + 1]), boxed("a", [9, 9, 9, 20]), boxed("a", [0, 0, 9, 9], "b")],

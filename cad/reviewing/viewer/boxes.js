@@ -20,6 +20,10 @@ export const holds = ([x0, y0, x1, y1], [x, y]) => x0 <= x && x <= x1 && y0 <= y
 
 export const encloses = (outer, inner) => cornersOf(inner).every((point) => holds(outer, point));
 
+/** Returns the part of a box that lies in an image. One that lies outside has no width or height. */
+export const within = (box, { width, height }) =>
+  box.map((edge, place) => clamp(edge, 0, place % 2 ? height : width));
+
 /** Returns the whole pixels of an image that a box covers: at least one. */
 export function clipped([x0, y0, x1, y1], { width, height }) {
   const [left, top] = [clamp(Math.round(x0), 0, width - 1), clamp(Math.round(y0), 0, height - 1)];

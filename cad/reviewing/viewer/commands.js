@@ -1,8 +1,8 @@
 // Everything that a key or a button can do, under the headings of the help.
 //
 // A command has `run`, and may have: `keys`; `does`, its line in the help, where `shownAs` may stand
-// for the keys; `can`, without which it is off; `isOn`, which lights its button; and `repeats`,
-// without which a held key or a double click counts once.
+// for the keys; `can`, without which it is off; `isOn`, which lights its button; `repeats`,
+// without which a held key counts once; and `once`, with which a double click counts once.
 
 import { clustersIn } from "./data/answers.js";
 import { byId } from "./shared/dom.js";
@@ -26,6 +26,9 @@ export function commandsFor(parts) {
 
 const seeing = (stage) => ({ can: () => stage.active?.picture });
 
+/** Where disputes are settled, nothing else can be said. */
+const judging = (stage, mode) => ({ can: () => stage.active?.picture && !mode.disputed, once: true });
+
 function examCommands({ reading, answers }) {
   return {
     nextUnread: command(["Space"], "Open the next unread exam", () => reading.openNextUnread()),
@@ -47,6 +50,7 @@ function viewCommands({ reading, stage }) {
     command([`${place + 1}`], !place && "Show one view alone", () => reading.showAlone(reading.images[place]), {
       can: () => reading.images[place],
       shownAs: `1 to ${MOST_HUNG}`,
+      once: true,
     }),
   ];
   return {
@@ -58,11 +62,11 @@ function viewCommands({ reading, stage }) {
   };
 }
 
-function findingCommands({ reading, stage, judge, tools }) {
+function findingCommands({ reading, stage, judge, tools, ratings, mode }) {
   const any = { can: () => reading.findings.length };
   const chosen = () => stage.active?.picture && reading.selected;
-  const verdict = (label) => ({ can: chosen, isOn: () => chosen()?.state === label });
-  const cluster = { can: () => chosen()?.state === "cluster", repeats: true };
+  const verdict = (label) => ({ can: chosen, isOn: () => chosen()?.state === label, once: true });
+  const cluster = { can: () => chosen()?.state === "cluster" && !mode.disputed, repeats: true };
   return {
     nextFinding: command(["F"], "Go to the next finding", () => reading.visitBeside(1), any),
     previousFinding: command(["Shift+F"], "Go to the finding before", () => reading.visitBeside(-1), any),
@@ -71,15 +75,19 @@ function findingCommands({ reading, stage, judge, tools }) {
     reject: command(["X"], "Reject: it is no cluster", () => judge.decide("clear"), verdict("clear")),
     remove: command(["Delete", "Backspace"], "Delete the box or the answer", () => judge.remove(), {
       can: () => chosen()?.isAnswered,
+      once: true,
+    }),
+    rateFinding: command(["Q"], "Give its BI-RADS and your confidence", () => ratings.finding.focus(), {
+      can: chosen,
     }),
     grow: command(["G"], "Grow the box", () => tools.resizeSelected(1), cluster),
     shrink: command(["Shift+G"], "Shrink the box", () => tools.resizeSelected(-1), cluster),
   };
 }
 
-function imageCommands({ stage, judge, answers }) {
+function imageCommands({ stage, judge, answers, ratings, mode }) {
   const claim = (hasClusters) => ({
-    ...seeing(stage),
+    ...judging(stage, mode),
     isOn() {
       const answer = stage.active && answers.of(stage.active.image.id);
       return answer?.complete && clustersIn(answer).length > 0 === hasClusters;
@@ -89,7 +97,11 @@ function imageCommands({ stage, judge, answers }) {
     normal: command(["N"], "The active image is normal", () => judge.toggleNormal(), claim(false)),
     complete: command(["C"], "It is fully annotated", () => judge.toggleFullyAnnotated(), claim(true)),
     restNormal: command(["Shift+N"], "Every image with no cluster is normal", () => judge.callRestNormal(), {
-      can: () => stage.showing.length,
+      can: () => stage.showing.length && !mode.disputed,
+      once: true,
+    }),
+    rateExam: command(["Shift+Q"], "Rate the whole exam", () => ratings.exam.focus(), {
+      can: () => stage.showing.length && !mode.disputed,
     }),
     undo: command(["U", "Ctrl+Z"], "Undo", () => judge.undo(), { can: () => judge.done.length }),
     redo: command(["Shift+U", "Ctrl+Shift+Z"], "Redo", () => judge.redo(), {
@@ -99,8 +111,8 @@ function imageCommands({ stage, judge, answers }) {
 }
 
 function zoomCommands({ stage }) {
-  const zoomBy = (factor) => () => stage.active.zoomTo(stage.active.camera.zoom * factor);
-  const toStoredPixels = () => stage.active.zoomTo(1 / devicePixelRatio);
+  const zoomBy = (factor) => () => stage.active.zoomOnChosen(stage.active.camera.zoom * factor);
+  const toStoredPixels = () => stage.active.zoomOnChosen(1 / devicePixelRatio);
   const held = { ...seeing(stage), repeats: true };
   return {
     zoomIn: command(["Z", "+", "="], "Zoom in", zoomBy(ZOOM_STEP), held),
@@ -120,12 +132,12 @@ function displayCommands({ stage }) {
   };
 }
 
-function toolCommands({ stage, tools, reading }) {
+function toolCommands({ stage, tools, reading, mode }) {
   const tool = (keys, does, name) =>
-    command(keys, does, () => tools.toggle(name), { isOn: () => tools.name === name });
+    command(keys, does, () => tools.toggle(name), { isOn: () => tools.name === name, once: true });
   const escape = () => (tools.name === "pan" ? reading.showAll() : tools.toggle("pan"));
   return {
-    boxTool: tool(["B"], "Draw a box around a cluster", "box"),
+    boxTool: { ...tool(["B"], "Draw a box around a cluster", "box"), can: () => !mode.disputed },
     rulerTool: tool(["R"], "Measure a distance", "ruler"),
     windowTool: tool(["W"], "Set the window and the level", "window"),
     enter: command(["Enter"], "Start or end a box or ruler at the cross", () => tools.pressEnter(), {

@@ -1,16 +1,20 @@
-// The reader's verdicts, and undoing them. Only an image that is on the screen can be judged.
+// The reader's verdicts, and undoing them. Only what is on the screen can be judged.
 
 import { clipped } from "./boxes.js";
-import { clustersIn } from "./data/answers.js";
+import { clustersIn, ratingIn } from "./data/answers.js";
 import { keyOf } from "./data/findings.js";
 import { tell } from "./panels/message.js";
 import { counted } from "./shared/dom.js";
 import { findingName, summaryOf, viewName } from "./words.js";
 
+const isAnnotation = ({ kind }) => kind === "annotation";
+
 export class Judge {
   #stage;
   #reading;
   #answers;
+  /** By key, the ratings of findings that have no answer yet. They are saved with it. */
+  #drafts = new Map();
   /** Steps, oldest first. Each is `{ what, changes, exam, key }`. */
   done = [];
   undone = [];
@@ -22,8 +26,10 @@ export class Judge {
   /** Labels the chosen finding "cluster" or "clear", and goes on to the next. */
   decide(label) {
     const finding = this.#reading.selected;
+    if (!this.#sees(finding)) return;
     const what = `${label === "cluster" ? "Accepted" : "Rejected"} ${findingName(finding)}.`;
-    this.#setBox(finding, { label, box: finding.box }, what);
+    if (!this.#setBox(finding, { label, box: finding.box, ...this.ratingOf(finding) }, what)) return;
+    this.#drafts.delete(finding.key);
     this.#reading.visitUndecided();
   }
 
@@ -33,36 +39,57 @@ export class Judge {
     this.#reading.select(keyOf(image.id, origin));
   }
 
-  reshape(finding, box) {
-    this.#setBox(finding, { label: "cluster", box }, `Changed the box of ${findingName(finding)}.`);
+  /** A box that is dragged is in view, if only by a corner. */
+  reshape(finding, box, { isDragged } = {}) {
+    if (!isDragged && !this.#sees(finding)) return;
+    const verdict = { label: "cluster", box, ...this.ratingOf(finding) };
+    this.#setBox(finding, verdict, `Changed the box of ${findingName(finding)}.`);
   }
 
   /** Deletes the chosen box. A detection or an annotation stays, and awaits an answer again. */
   remove() {
     const finding = this.#reading.selected;
+    if (!this.#sees(finding)) return;
     const verb = finding.kind === "box" ? "Deleted" : "Withdrew the answer on";
     this.#setBox(finding, undefined, `${verb} ${findingName(finding)}.`);
+  }
+
+  ratingOf({ image, origin, key }) {
+    return ratingIn(this.#answers.of(image.id).boxes[origin] ?? this.#drafts.get(key));
+  }
+
+  rate(finding, rating) {
+    const said = this.#answers.of(finding.image.id).boxes[finding.origin];
+    if (said) {
+      const verdict = { label: said.label, box: said.box, ...rating };
+      this.#setBox(finding, verdict, `Rated ${findingName(finding)}.`);
+    } else {
+      this.#drafts.set(finding.key, rating);
+      tell("Now accept or reject it, which saves the rating too.");
+    }
+  }
+
+  ratingOfExam(images) {
+    return ratingIn(images.map(({ id }) => this.#answers.of(id).exam).find(Boolean));
+  }
+
+  rateExam(images, rating) {
+    const exam = Object.keys(rating).length ? rating : undefined;
+    const shown = images.filter((image) => image.picture);
+    this.#commit("Rated the exam.", shown.map((image) => this.#change(image, { exam })));
   }
 
   /** Calls the active image normal, or takes that back. */
   toggleNormal() {
     const { image } = this.#stage.active;
     if (this.#hasCluster(image)) tell(`${viewName(image)} has a cluster. Reject or delete it first.`);
-    else this.#toggleComplete(image);
+    else if (!this.#asksAbout([image], isAnnotation)) this.#toggleComplete(image);
   }
 
   /** Says that the active image holds no cluster but those that have a box, or takes that back. */
   toggleFullyAnnotated() {
     const { image } = this.#stage.active;
-    const open = this.#reading.findings.find(
-      (each) => each.image === image && each.state === "undecided",
-    );
-    if (open) {
-      tell("Accept or reject this finding first.");
-      this.#reading.visit(open.key);
-    } else {
-      this.#toggleComplete(image);
-    }
+    if (!this.#asksAbout([image])) this.#toggleComplete(image);
   }
 
   /** Calls normal every readable image of the exam that has no cluster. */
@@ -70,8 +97,14 @@ export class Judge {
     const rest = this.#reading.images.filter(
       (image) => !image.error && !this.#hasCluster(image) && !this.#answers.of(image.id).complete,
     );
+    const positive = rest.find((image) => image.positive);
+    if (this.#asksAbout(rest, isAnnotation)) return;
     if (!rest.length) {
       tell("No image is left to call normal.");
+    } else if (positive) {
+      tell(`The data set says that ${viewName(positive)} holds a cluster. Answer that image by itself.`);
+      this.#reading.showAll();
+      this.#reading.activate(positive);
     } else if (rest.every((image) => this.#stage.shows(image) && !this.#stage.paneOf(image).target)) {
       const changes = rest.map((image) => this.#change(image, { complete: true }));
       this.#commit(`Called ${counted(rest.length, "image")} normal.`, changes);
@@ -90,14 +123,45 @@ export class Judge {
   }
 
   async #reverse(from, to, word) {
+    if (this.#isFull()) return;
     const step = from.pop();
-    const swapped = ({ image, before, after }) => ({ image, before: after, after: before });
+    const swapped = (change) => ({ ...change, before: change.after, after: change.before });
     const changes = step.changes.map(swapped);
     to.push({ ...step, changes });
     this.#answers.change(changes);
     tell(`${word}: ${step.what}`);
-    if (step.exam !== this.#reading.index) await this.#reading.open(step.exam);
+    if (step.exam !== this.#reading.exam.id) await this.#reading.openById(step.exam);
     if (step.key !== this.#reading.selected?.key) this.#reading.visit(step.key);
+  }
+
+  /** Tells whether a finding is in view. If it is not, it is brought there in place of an answer. */
+  #sees(finding) {
+    const pane = this.#stage.paneOf(finding.image);
+    const isPointedOut = this.#stage.hasOverlays || String(pane?.target) === String(finding.box);
+    if (pane?.shows(finding.box) && isPointedOut) return true;
+    this.#stage.hasOverlays = true;
+    this.#reading.visit(finding.key);
+    tell(`${findingName(finding)} was out of view, so nothing was changed. Here it is.`);
+    return false;
+  }
+
+  /** Shows a finding that must be answered before these images are finished, if they have one. */
+  #asksAbout(images, matters = () => true) {
+    const unfinished = images.filter(({ id }) => !this.#answers.of(id).complete);
+    const open = this.#reading.findings.find(
+      (each) => unfinished.includes(each.image) && each.state === "undecided" && matters(each),
+    );
+    if (open) {
+      tell("Accept or reject this finding first.");
+      this.#reading.visit(open.key);
+    }
+    return Boolean(open);
+  }
+
+  #isFull() {
+    const { isFull } = this.#answers;
+    if (isFull) tell("This browser can keep no more unsaved answers. See the bottom line.");
+    return isFull;
   }
 
   #hasCluster(image) {
@@ -117,18 +181,20 @@ export class Judge {
     // A first cluster ends "normal", and losing the last does not make an image normal.
     const isSameClaim = this.#hasCluster(image) === clustersIn({ boxes }).length > 0;
     const change = this.#change(image, { boxes, complete: before.complete && isSameClaim });
-    this.#commit(what, [change], keyOf(image.id, origin));
+    return this.#commit(what, [change], keyOf(image.id, origin));
   }
 
   #change(image, fields) {
     const before = this.#answers.of(image.id);
-    return { image: image.id, before, after: { ...before, ...fields } };
+    return { image: image.id, fileId: image.picture?.fileId, before, after: { ...before, ...fields } };
   }
 
   #commit(what, changes, key) {
-    this.done.push({ what, changes, exam: this.#reading.index, key });
+    if (this.#isFull()) return false;
+    this.done.push({ what, changes, exam: this.#reading.exam.id, key });
     this.undone = [];
     this.#answers.change(changes);
     tell(what);
+    return true;
   }
 }

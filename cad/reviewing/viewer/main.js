@@ -3,16 +3,18 @@
 // data/ holds what comes from the server, stage/ the pictures and the tools, and panels/ all that
 // is around them. `Reading` knows where the reader is, and `Judge` turns verdicts into answers.
 
+import { Clock } from "./clock.js";
 import { commandsFor } from "./commands.js";
 import { Answers } from "./data/answers.js";
 import { get } from "./data/server.js";
 import { Worklist } from "./data/worklist.js";
 import { Judge } from "./judge.js";
-import { renderExam, renderImage, renderSaving } from "./panels/captions.js";
+import { renderExam, renderImage, renderSaving, renderWarnings } from "./panels/captions.js";
 import { Controls } from "./panels/controls.js";
 import { ExamList } from "./panels/exam-list.js";
 import { renderFindings } from "./panels/finding-list.js";
 import { tell } from "./panels/message.js";
+import { Ratings } from "./panels/ratings.js";
 import { Reading } from "./reading.js";
 import { byId, write } from "./shared/dom.js";
 import { listenToPointer } from "./stage/pointer.js";
@@ -33,28 +35,40 @@ async function awaitListing() {
 
 async function start() {
   const listing = await awaitListing();
-  const answers = new Answers(listing.review, tell);
+  const clock = new Clock(() => answers.change([]));
+  const answers = new Answers(listing, clock, tell);
   await answers.start();
-  const worklist = new Worklist(listing.exams, answers);
+  const worklist = new Worklist(listing, answers);
   const stage = new Stage(byId("stage"));
   const reading = new Reading(stage, worklist, answers);
   const judge = new Judge(stage, reading, answers);
-  const tools = new Tools(stage, reading, judge);
+  const tools = new Tools(stage, reading, judge, listing.disputed);
   const examList = new ExamList(worklist, reading, listing.hasResults);
-  const controls = new Controls(commandsFor({ answers, stage, reading, judge, tools }));
+  const ratings = new Ratings(stage, reading, judge);
+  const mode = { disputed: listing.disputed };
+  const controls = new Controls(commandsFor({ answers, stage, reading, judge, tools, ratings, mode }));
   listenToPointer(stage, tools, reading);
-  write("mode", [listing.reader, listing.blind && "blind"].filter(Boolean).join(", "));
+  const flags = ["blind", "aided", "disputed"].filter((flag) => listing[flag]);
+  write("mode", [listing.reader, ...flags].filter(Boolean).join(", "));
+  document.body.classList.toggle("settling", listing.disputed);
+  answers.onListing = (whole) => {
+    worklist.take(whole);
+    reading.findPlaceAgain();
+  };
 
   onChange(() => {
-    renderExam(worklist.exams[reading.index], reading, stage);
+    clock.watch(stage.showing.length ? reading.exam.images[0] : undefined);
+    renderExam(reading, stage);
     renderSaving(answers, listing.file);
+    renderWarnings(reading.images);
     stage.render(reading, tools);
     renderImage(stage.active, answers);
     renderFindings(reading);
+    ratings.render();
     examList.render();
     controls.render();
   });
-  const inAddress = worklist.exams[Number(location.hash.slice(1)) - 1];
+  const inAddress = worklist.exams.find(({ keys }) => keys.includes(location.hash.slice(1)));
   reading.open(inAddress?.index ?? worklist.nextUnread(-1) ?? 0);
 }
 

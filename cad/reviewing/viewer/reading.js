@@ -11,13 +11,19 @@ export class Reading {
   #stage;
   #worklist;
   #selectedKey;
-  /** The open exam's place in the work list. */
-  index;
+  /** The last finding that was chosen, from which the next one is counted. */
+  #placeKey;
+  /** The open exam's entry in the work list. */
+  exam;
   /** The open exam's whole hanging. */
   groups = [];
 
   constructor(stage, worklist, answers) {
     [this.#stage, this.#worklist, this.answers] = [stage, worklist, answers];
+  }
+
+  get index() {
+    return this.exam.index;
   }
 
   get images() {
@@ -36,24 +42,37 @@ export class Reading {
 
   /** Opens an exam. The last one leaves the screen at once, lest it pass for this one. */
   async open(index) {
-    this.index = index;
+    this.exam = this.#worklist.exams[index];
     this.groups = [];
-    this.showAll();
-    history.replaceState(null, "", `#${index + 1}`); // so that a reload comes back here
-    const isOpen = () => this.index === index;
-    const exam = await this.#exams.fetch(index, isOpen).catch((error) => tell(error.message));
+    this.#finishFindings();
+    const { id, keys } = this.exam;
+    history.replaceState(null, "", `#${keys[0]}`); // so that a reload comes back here
+    const isOpen = () => this.exam.id === id;
+    const exam = await this.#exams.fetch(id, isOpen).catch((error) => tell(error.message));
     if (!exam || !isOpen()) return;
     this.groups = hangingOf(exam.images);
     this.showAll();
     exam.loaded.then(() => this.#fetchAhead(isOpen));
   }
 
+  async openById(id) {
+    const exam = this.#worklist.exams.find((each) => each.id === id);
+    if (exam) await this.open(exam.index);
+  }
+
+  /** Stays on the open exam when the work list has grown. */
+  findPlaceAgain() {
+    const exam = this.#worklist.exams.find(({ images }) => images.includes(this.exam.images[0]));
+    if (exam?.id === this.exam.id) this.exam = exam;
+    else this.open(exam?.index ?? 0);
+  }
+
   async #fetchAhead(isStillHere) {
     const likely = [this.#worklist.nextUnread(this.index), this.#worklist.beside(this.index, 1)];
-    for (const index of likely.filter((each) => each !== undefined)) {
+    for (const { id } of likely.map((index) => this.#worklist.exams[index]).filter(Boolean)) {
       if (!isStillHere()) return;
       // A failure is told when that exam is opened.
-      await this.#exams.fetch(index, isStillHere).then((exam) => exam?.loaded, () => {});
+      await this.#exams.fetch(id, isStillHere).then((exam) => exam?.loaded, () => {});
     }
   }
 
@@ -65,8 +84,9 @@ export class Reading {
 
   openNextUnread() {
     const index = this.#worklist.nextUnread(this.index);
-    if (index === undefined) tell("No other exam in the list is left to read.");
-    else this.open(index);
+    if (index !== undefined) this.open(index);
+    else if (this.#worklist.isAllListed) tell("No other exam in the list is left to read.");
+    else tell("The other exams are still being listed.");
   }
 
   showAll() {
@@ -101,7 +121,7 @@ export class Reading {
   }
 
   select(key) {
-    this.#selectedKey = key;
+    this.#selectedKey = this.#placeKey = key;
     changed();
   }
 
@@ -117,23 +137,32 @@ export class Reading {
     this.select(key);
   }
 
-  /** Visits the next finding, or the one before. Past either end comes the whole exam. */
+  /**
+   * Visits the next finding, or the one before. Past either end comes the whole exam. After a look
+   * at the whole exam, it returns to the finding that was left without an answer.
+   */
   visitBeside(step) {
-    const keys = this.findings.map(({ key }) => key);
-    const place = keys.indexOf(this.#selectedKey);
-    const key = place < 0 && step < 0 ? keys.at(-1) : keys[place + step];
-    if (key) this.visit(key);
-    else this.showAll();
+    const { findings } = this;
+    const place = findings.findIndex(({ key }) => key === this.#placeKey);
+    const isLeftOpen = !this.#selectedKey && findings[place]?.state === "undecided";
+    const next = place < 0 && step < 0 ? findings.at(-1) : findings[isLeftOpen ? place : place + step];
+    if (next) this.visit(next.key);
+    else this.#finishFindings();
   }
 
   /** Visits the next finding that awaits an answer. With none, it shows the whole exam. */
   visitUndecided() {
     const { findings } = this;
-    const place = findings.findIndex(({ key }) => key === this.#selectedKey);
+    const place = findings.findIndex(({ key }) => key === this.#placeKey);
     const next = [...findings.slice(place + 1), ...findings].find(
       ({ state, image }) => state === "undecided" && !image.error,
     );
     if (next) this.visit(next.key);
-    else this.showAll();
+    else this.#finishFindings();
+  }
+
+  #finishFindings() {
+    this.#placeKey = undefined;
+    this.showAll();
   }
 }

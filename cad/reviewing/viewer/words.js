@@ -9,10 +9,15 @@ export function viewName({ laterality, view, variant, name }) {
 
 export const findingName = ({ image, kind, number }) => `${viewName(image)}, ${kind} ${number}`;
 
-export function verdictOn({ state, kind }) {
+export function verdictOn({ state, kind, isPassedOver }) {
   const accepted = kind === "box" ? "drawn" : "accepted";
-  return { cluster: accepted, clear: "rejected", covered: "in a cluster", undecided: "" }[state];
+  const undecided = isPassedOver ? "not answered" : "";
+  return { cluster: accepted, clear: "rejected", covered: "in a cluster", undecided }[state];
 }
+
+/** Returns a length, an area or a density, which is only as sure as the size of a pixel. */
+export const asMeasured = (words, { spacingIsAssumed }) =>
+  spacingIsAssumed ? `${words} (assumed)` : words;
 
 export function summaryOf(answer) {
   if (isBlank(answer)) return "unread";

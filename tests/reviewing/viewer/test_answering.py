@@ -1,7 +1,8 @@
 import pytest
 
 from tests.browser import press_on_layout
-from tests.reviewing.study import said
+from tests.figures.made_up import cluster_at
+from tests.reviewing.study import rerun, rows_of, said
 
 L_CC, L_MLO, R_CC = (40, 180, 81, 221), (50, 200, 91, 241), (160, 160, 201, 201)
 
@@ -125,10 +126,96 @@ def test_a_second_tab_and_a_reload_lose_nothing(serve, open_viewer, study):
     assert second.settled().text("#findings").count("✓") == len(boxes(study)) == 2
 
 
-def test_an_answer_that_cannot_be_written_is_shown_as_unsaved_until_it_is(viewer, study):
-    study.marks.mkdir()
-    viewer.press("j", "n")
-    viewer.wait_for("#saving.unsaved", "Not saved: 1 answer")
-    study.marks.rmdir()
-    viewer.wait_for("#saving.saved", "Saved")
-    assert said(study.marks) == {("P2_L_CC", "normal")}
+def test_a_box_outside_the_image_is_not_saved(viewer, study):
+    viewer.press("2", "b")
+    x0, y0, *_ = viewer.box(".pane")
+    viewer.drag((x0 + 20, y0 + 200), (40, 40))
+    assert "outside the image" in viewer.text("#message")
+    assert not study.marks.exists()
+
+
+@pytest.mark.parametrize("key", ["n", "Shift+N"])
+def test_an_annotation_is_asked_about_before_its_image_is_normal(study, serve, open_viewer, key):
+    with (study.images / "marks.csv").open("a") as table:
+        table.write("P3_L_MLO.png,P3,0.2,cluster,55,185,85,215\n")
+    viewer = open_viewer(serve().url)
+    viewer.press("j", "j", key)
+    viewer.wait_for("#findings [aria-current=true]", "annotation 1")
+    assert not study.marks.exists()
+    viewer.press("x", key)
+    assert said(study.marks) == {("P3_L_MLO", "normal"), ("P3_L_MLO", "clear", 55, 185, 85, 215)}
+
+
+def test_zooming_stays_on_a_clicked_finding_and_one_out_of_view_is_not_answered(
+    study, serve, open_viewer
+):
+    rerun(study, "P2_L_CC", clusters=(cluster_at(170, 200, 0.7), cluster_at(200, 60, 0.6, 5)))
+    viewer = open_viewer(serve().url)
+    viewer.press("j")
+    viewer.page.mouse.click(*viewer.middle(".finding:has-text('2') .box"))
+    viewer.press("s", *"zzzzzz")
+    assert viewer.middle(".selected .box") == pytest.approx(viewer.middle(".pane"), abs=1)
+    viewer.drag(viewer.middle(".pane"), (0, -340))
+    viewer.press("a")
+    assert not study.marks.exists()
+    assert viewer.middle(".selected .box") == pytest.approx(viewer.middle(".pane"), abs=1)
+    viewer.press("a")
+    assert only_box(study) == [195, 55, 206, 66]
+
+
+def test_another_threshold_changes_no_verdict(study, serve, open_viewer):
+    open_viewer(serve().url).press("j", "f", "a", "c")
+    rerun(study, "P2_L_CC", clusters=(cluster_at(190, 100, 0.2),))
+    viewer = open_viewer(serve().url)
+    viewer.press("j")
+    assert [
+        " ".join(e.split()) for e in viewer.page.locator("#findings .entry").all_inner_texts()
+    ] == [
+        "○ L CC, detection 1 not answered",
+        "✓ L CC, earlier detection 1 accepted",
+    ]
+
+
+def test_findings_and_the_exam_are_rated_by_keys_and_by_mouse(viewer, study):
+    viewer.press("j", "f", "q", "3", "Enter", "4", "0", "Enter", "a")
+    viewer.press("b", "Enter", "ArrowRight", "ArrowDown", "Enter")
+    viewer.page.select_option("#finding-rating select", "4B")
+    viewer.page.fill("#finding-rating input", "150")
+    viewer.press("Enter")
+    assert "not saved" in viewer.text("#message")
+    viewer.press("g")
+    viewer.page.select_option("#exam-rating select", "5")
+    viewer.page.fill("#exam-rating input", "90")
+    viewer.click("nextUnread")
+    keys = "label", "birads", "confidence", "exam_birads", "exam_confidence"
+    assert [[row[key] for key in keys] for row in rows_of(study.marks)] == [
+        ["unmarked", "", "", "5", "90"],
+        ["cluster", "3", "40", "5", "90"],
+        ["cluster", "4B", "", "5", "90"],
+    ]
+    assert viewer.page.input_value("#exam-rating input") == ""
+    viewer.press("u")
+    assert viewer.page.input_value("#exam-rating select") == "5"
+    assert {row["exam_confidence"] for row in rows_of(study.marks)} == {""}
+
+
+def test_the_time_on_an_exam_leaves_out_a_hidden_tab_and_a_long_silence(viewer, study):
+    def after(seconds, script=""):
+        viewer.page.evaluate(f"() => {{ window.now += {seconds * 1000}; {script} }}")
+
+    hide = "window.isHidden = %s; document.dispatchEvent(new Event('visibilitychange'))"
+    viewer.page.evaluate(
+        """() => {
+          window.now = performance.now();
+          performance.now = () => window.now;
+          Object.defineProperty(document, "hidden", { get: () => window.isHidden });
+        }"""
+    )
+    viewer.press("j")
+    after(20), viewer.press("z")
+    after(5, hide % "true"), after(30, hide % "false")
+    after(600), viewer.press("z")
+    after(7), viewer.press("n")
+    after(2), viewer.press("j")
+    after(11), viewer.press("n")
+    assert [row["seconds"] for row in rows_of(study.marks)] == ["34.0", "11.0"]

@@ -2,7 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from tests.reviewing.study import image_of
+from tests.io.pictures import save_dicom
+from tests.reviewing.study import image_of, rerun, said
 
 FOUR_VIEWS = ["R CC", "L CC", "R MLO", "L MLO"]
 
@@ -158,3 +159,88 @@ def test_a_long_list_holds_only_the_rows_in_view(study, serve, open_viewer):
     viewer.page.click("#rows b:text-is('Q499')")
     assert viewer.text("#title").startswith("Q499")
     assert viewer.page.locator("#rows button").count() < 20
+
+
+def test_a_click_on_tissue_keeps_the_place_and_every_click_on_next_counts(viewer):
+    viewer.page.dblclick("[data-command=nextFinding]")
+    viewer.settled().wait_for("#findings [aria-current=true]", "L MLO, detection 1")
+    for pane in ("L CC", "L MLO"):
+        x0, y0, *_ = viewer.box(f".pane[aria-label='{pane}']")
+        viewer.page.mouse.click(x0 + 60, y0 + 90)
+    viewer.press("0", "f")
+    viewer.wait_for("#findings [aria-current=true]", "L MLO, detection 1")
+    viewer.page.mouse.click(x0 + 60, y0 + 90)
+    viewer.press("f")
+    assert viewer.hung() == ["R CC"]
+    viewer.page.dblclick("[data-command=nextUnread]")
+    assert viewer.settled().text("#title").startswith("P3")
+
+
+def test_all_lengths_follow_the_spacing_and_say_when_it_is_assumed(study, serve, open_viewer):
+    viewer = open_viewer(serve(spacing_mm=0.4).url)  # twice that of the results
+    viewer.press("f", "f", "f")
+    facts = [viewer.measures()[name] for name in ("Box", "Extent", "Hull area", "From the nipple")]
+    assert facts == ["16.4 \N{MULTIPLICATION SIGN} 16.4 mm", "1.4 mm", "1.0 mm²", "about 11 mm"]
+    assert "searched with pixels of 0.2 mm" in viewer.text("#warnings")
+
+    (study.images / "marks.csv").unlink()
+    rerun(study, "P1_R_CC", spacing_mm=0.6, spacing_source="assumed")
+    viewer = open_viewer(serve(study.results / "P1_R_CC.json").url)
+    viewer.press("f")
+    lengths = [value for value in viewer.measures().values() if "mm" in value]
+    assert [value.endswith("(assumed)") for value in lengths] == [True] * 4
+
+
+def test_the_warnings_of_results_and_images_are_shown_in_full(study, serve, open_viewer):
+    said_of_it = tuple(f"Warning {n}: " + "the model has seen nothing like it. " * 4 for n in "123")
+    rerun(study, "P1_R_MLO", warnings=said_of_it)
+    viewer = open_viewer(serve().url)
+    assert viewer.text("#warnings").count("R MLO: Warning") == 3
+    assert viewer.box("#warnings p:last-child")[3] <= viewer.box("footer")[1]
+
+
+@pytest.mark.parametrize(
+    ("stored", "orientation", "caption"),
+    [
+        (np.flipud, ["A", "HL"], "flipped upright"),
+        (np.flip, ["P", "HL"], "turned"),
+        (np.rot90, ["FR", "P"], "turned"),
+    ],
+)
+def test_an_image_hangs_as_its_orientation_says_and_boxes_stay_in_its_grid(
+    serve, open_viewer, tmp_path, stored, orientation, caption
+):
+    def drawn_on(name, pixels, directions):
+        tags = {"ImageLaterality": "L", "ViewPosition": "MLO", "ImagerPixelSpacing": [0.2, 0.2]}
+        file = tmp_path / name / "a.dcm"
+        file.parent.mkdir()
+        save_dicom(file, np.ascontiguousarray(pixels), PatientOrientation=directions, **tags)
+        review = serve(file)
+        viewer = open_viewer(review.url)
+        viewer.press("s", "b")
+        viewer.drag(np.subtract(viewer.middle(".pane"), (60, 90)).tolist(), (30, 40))
+        [edges] = (edges for _, label, *edges in said(review.marks_file) if label == "cluster")
+        return viewer, edges
+
+    upright = image_of("P3_L_MLO").pixels
+    usual, first = drawn_on("usual", upright, ["A", "FR"])
+    viewer, edges = drawn_on("other", stored(upright), orientation)
+    assert (usual.hung(), viewer.hung()) == (["L MLO"], [f"L MLO ({caption})"])
+    assert np.abs(viewer.greys() - usual.greys()).mean() < 1
+    inside = np.zeros(upright.shape, bool)
+    inside[first[1] : first[3], first[0] : first[2]] = True
+    rows, columns = np.nonzero(stored(inside))
+    assert edges == pytest.approx(
+        [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1], abs=3
+    )
+
+
+@pytest.mark.usefixtures("other_calcium")
+def test_other_calcium_is_drawn_but_needs_no_answer(study, serve, open_viewer):
+    viewer = open_viewer(serve().url)
+    viewer.press("j", "j")
+    assert viewer.page.locator(".other").count() == 2
+    assert "Other calcium: 1 arterial, 1 benign" in viewer.text("#notes")
+    assert viewer.page.locator("#findings .entry").count() == 0
+    viewer.press("c")
+    assert said(study.marks) == {("P3_L_MLO", "normal")}

@@ -3,6 +3,14 @@
 import { centreOf, holds } from "../boxes.js";
 import { clustersIn } from "./answers.js";
 
+// What to call an answered finding that is no longer among the results or the annotations.
+const EARLIER = {
+  __proto__: null,
+  detection: "earlier detection",
+  annotation: "earlier annotation",
+  disputed: "settled dispute",
+};
+
 export const keyOf = (imageId, origin) => `${imageId} ${origin}`;
 
 /**
@@ -11,6 +19,7 @@ export const keyOf = (imageId, origin) => `${imageId} ${origin}`;
  *
  * A finding's `state` is "cluster" or "clear" once it is answered, and "undecided" until then.
  * It is "covered" if it lies in a cluster that was accepted or drawn: one lesion needs one box.
+ * Finishing an image answers none of its findings, since a later run may bring ones that nobody saw.
  */
 export function findingsOf(images, answers) {
   const findings = images.flatMap((image) => findingsIn(image, answers.of(image.id)));
@@ -24,9 +33,14 @@ export function findingsOf(images, answers) {
 
 function findingsIn(image, answer) {
   const given = new Set(image.findings.map(({ origin }) => origin));
+  const counts = {};
   const own = Object.keys(answer.boxes)
     .filter((origin) => !given.has(origin))
-    .map((origin, place) => ({ kind: "box", number: place + 1, origin }));
+    .map((origin) => {
+      const kind = EARLIER[origin.split(" ")[0]] ?? "box";
+      counts[kind] = (counts[kind] ?? 0) + 1;
+      return { kind, number: counts[kind], origin };
+    });
   return [...image.findings, ...own].map((finding) => {
     const said = answer.boxes[finding.origin];
     return {
@@ -35,12 +49,13 @@ function findingsIn(image, answer) {
       key: keyOf(image.id, finding.origin),
       box: said?.box ?? finding.box,
       isAnswered: Boolean(said),
-      state: said?.label ?? impliedState(finding.box, answer),
+      isPassedOver: !said && answer.complete,
+      state: said?.label ?? (isCovered(finding, answer) ? "covered" : "undecided"),
     };
   });
 }
 
-function impliedState(box, answer) {
-  if (clustersIn(answer).some((cluster) => holds(cluster.box, centreOf(box)))) return "covered";
-  return answer.complete ? "clear" : "undecided";
+/** A disputed finding is settled only by an answer of its own. */
+function isCovered({ kind, box }, answer) {
+  return kind !== "disputed" && clustersIn(answer).some((each) => holds(each.box, centreOf(box)));
 }

@@ -7,15 +7,21 @@ const GONE = "cad review cannot be reached. Start it again, and open the address
 /** The server will never take this request, so there is no use in sending it again. */
 export class Refusal extends Error {}
 
+/** The server did not answer at all. */
+export class Silence extends Error {}
+
 async function ask(path, options) {
   const response = await fetch(new URL(path, BASE), options).catch(() => {
-    throw new Error(GONE);
+    throw new Silence(GONE);
   });
   if (response.ok) return response;
   throw new (response.status === REFUSED ? Refusal : Error)(await response.text());
 }
 
 export const get = async (path) => (await ask(path)).json();
+
+/** Asks for an address that does not begin with the token. */
+export const getOutside = (path) => get(`${path}?token=${BASE.pathname.slice(1, -1)}`);
 
 export const getPixels = async (path) => new Uint16Array(await (await ask(path)).arrayBuffer());
 

@@ -22,10 +22,18 @@ export class Worklist {
   #version;
   #passes = () => true;
   #listed;
+  /** Until this is so, the list holds only the first exams of a large folder. */
+  isAllListed;
 
-  constructor(exams, answers) {
-    this.#exams = exams.map((exam, index) => ({ ...exam, index }));
+  constructor(listing, answers) {
     this.#answers = answers;
+    this.take(listing);
+  }
+
+  take({ exams, isAllListed }) {
+    this.#exams = exams.map((exam, index) => ({ ...exam, index }));
+    this.#version = undefined;
+    this.isAllListed = isAllListed;
   }
 
   /** Every exam, with its `state`: "unread", "begun", or "finished" once every image is complete. */
@@ -35,7 +43,8 @@ export class Worklist {
       this.#listed = undefined;
       for (const exam of this.#exams) {
         const said = exam.images.map((image) => this.#answers.of(image));
-        const isFinished = said.every(({ complete }) => complete);
+        const isSettled = ([image, origin]) => origin in this.#answers.of(image).boxes;
+        const isFinished = exam.disputed?.every(isSettled) ?? said.every(({ complete }) => complete);
         exam.state = isFinished ? "finished" : said.every(isBlank) ? "unread" : "begun";
         exam.hasCluster = exam.state !== "unread" && said.some((each) => clustersIn(each).length);
       }

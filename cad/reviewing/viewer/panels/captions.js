@@ -3,8 +3,8 @@
 import { byId, counted, fill, html, write } from "../shared/dom.js";
 import { summaryOf, viewName } from "../words.js";
 
-export function renderExam({ title, detail }, { images, groups }, stage) {
-  write("title", `${title} · ${detail}`);
+export function renderExam({ exam, images, groups }, stage) {
+  write("title", [exam.title, exam.detail].filter(Boolean).join(" · "));
   const isCloseUp = stage.panes.some(({ target }) => target);
   const button = (command, name, key, shown) => {
     const isShown = Boolean(shown) && !isCloseUp && stage.showsOnly(shown);
@@ -26,9 +26,25 @@ export function renderExam({ title, detail }, { images, groups }, stage) {
 export function renderImage(pane, answers) {
   const image = pane?.image;
   write("image-title", image ? `${viewName(image)}: ${summaryOf(answers.of(image.id))}` : "Image");
-  const lines = image ? [image.name, pane.picture && displayOf(pane), ...image.notes] : [];
+  const lines = image ? [image.name, pane.picture && displayOf(pane), othersIn(image)] : [];
   const line = (text, place) => html("p", place ? {} : { class: "clipped", title: text }, text);
   fill(byId("notes"), lines.filter(Boolean).map(line));
+}
+
+function othersIn({ others }) {
+  const count = (kind) => others.filter((each) => each.kind === kind).length;
+  const kinds = [...new Set(others.map(({ kind }) => kind))].map((kind) => `${count(kind)} ${kind}`);
+  return kinds.length && `Other calcium: ${kinds.join(", ")}`;
+}
+
+/** Shows every warning about the exam's images in full, each once, after the views that it is of. */
+export function renderWarnings(images) {
+  const line = (note) => {
+    const views = images.filter(({ notes }) => notes.includes(note)).map(viewName);
+    const names = views.length > 1 && views.length === images.length ? "All views" : views.join(", ");
+    return html("p", {}, html("b", {}, `${names}: `), note);
+  };
+  fill(byId("warnings"), [...new Set(images.flatMap(({ notes }) => notes))].map(line));
 }
 
 function displayOf({ camera, picture }) {
@@ -38,16 +54,16 @@ function displayOf({ camera, picture }) {
 }
 
 export function renderSaving(answers, file) {
-  const { problem, unsaved, savedImages, commands } = answers;
-  byId("saving").className = problem ? "unsaved" : unsaved || !savedImages ? "soft" : "saved";
+  const { problem, refusal, unsaved, savedImages, commands } = answers;
+  byId("saving").className = problem || refusal ? "unsaved" : unsaved || !savedImages ? "soft" : "saved";
   write("saving", savingState(answers, file));
   write("file", file);
   fill(byId("commands"), commands.map((command) => html("pre", {}, command)));
 }
 
-function savingState({ problem, unsaved, savedImages }, file) {
+function savingState({ problem, refusal, unsaved, savedImages }, file) {
   if (problem && unsaved) return `Not saved: ${counted(unsaved, "answer")}, kept in this browser. ${problem}`;
-  if (problem) return problem;
+  if (problem || refusal) return problem || refusal;
   if (unsaved) return "Saving…";
   if (savedImages) return `Saved: your answers on ${counted(savedImages, "image")} are in ${file}`;
   return `Each answer will be saved at once to ${file}`;

@@ -51,7 +51,7 @@ export class Controls {
   #onClick(event) {
     const button = event.target.closest("[data-command]");
     const command = this.#commands[button?.dataset.command];
-    if (command && (command.repeats || !isRepeatedClick(event))) run(command, button.dataset.value);
+    if (command && !(command.once && isRepeatedClick(event))) run(command, button.dataset.value);
   }
 }
 

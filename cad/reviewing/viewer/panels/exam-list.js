@@ -56,6 +56,7 @@ export class ExamList {
     const parts = [
       `${finished.toLocaleString("en")} of ${counted(exams.length, "exam")} finished`,
       begun && `${begun.toLocaleString("en")} begun`,
+      !this.#worklist.isAllListed && "more are being listed…",
       listed.length < exams.length && `${listed.length.toLocaleString("en")} listed`,
     ];
     write("tally", parts.filter(Boolean).join(", "));
@@ -70,7 +71,7 @@ export class ExamList {
     fill(byId("rows"), rows.length ? rows : [html("p", { class: "soft" }, "No exam matches.")]);
   }
 
-  #row({ index, title, detail, names, state, score, clusters, unsearched }) {
+  #row({ index, title, detail, names, state, score, clusters, unsearched, disputed }) {
     const attributes = {
       class: "entry",
       "data-command": "openExam",
@@ -79,7 +80,8 @@ export class ExamList {
       tabindex: -1,
       title: names.join("\n"),
     };
-    const size = this.#hasResults ? outcome(names, clusters, unsearched) : counted(names.length, "image");
+    const plain = disputed ? `${disputed.length} disputed` : counted(names.length, "image");
+    const size = this.#hasResults ? outcome(names, clusters, unsearched) : plain;
     return html(
       "button",
       attributes,

@@ -2,19 +2,20 @@
 
 import { sizeOf } from "../boxes.js";
 import { byId, fill, html } from "../shared/dom.js";
-import { findingName, verdictOn } from "../words.js";
+import { asMeasured, findingName, verdictOn } from "../words.js";
 
 const SIGNS = { undecided: "○", cluster: "✓", clear: "✕", covered: "–" };
 const fixed = (digits, unit = "") => (value) => value.toFixed(digits) + unit;
+// Each has a name, a format, and the power of the pixel's size with which it grows.
 const MEASURES = {
-  extent_mm: ["Extent", fixed(1, " mm")],
-  hull_area_mm2: ["Hull area", fixed(1, " mm²")],
-  per_cm2: ["Number per cm²", fixed(0)],
+  extent_mm: ["Extent", fixed(1, " mm"), 1],
+  hull_area_mm2: ["Hull area", fixed(1, " mm²"), 2],
+  per_cm2: ["Number per cm²", fixed(0), -2],
   linearity: ["Linearity", fixed(2)],
   morphology: ["Morphology", (term) => `${term}?`], // these two are only suggested
   distribution: ["Distribution", (term) => `${term}?`],
   suspicion: ["Suspicion", fixed(2)],
-  nipple_mm: ["From the nipple", (mm) => `about ${mm.toFixed(0)} mm`],
+  nipple_mm: ["From the nipple", (mm) => `about ${mm.toFixed(0)} mm`, 1],
 };
 
 export function renderFindings({ findings, selected, images }) {
@@ -42,13 +43,18 @@ function row(finding, isSelected) {
 function factsOf(finding, images) {
   const { image, box, kind, score, calcifications, measures = {}, columns = {}, partner } = finding;
   const hasOtherView = images.some((each) => each.laterality === image.laterality && each.view !== image.view);
-  const sides = image.picture && sizeOf(box).map((px) => (px * image.picture.spacingMm).toFixed(1));
+  const { picture, resultSpacingMm } = image;
+  const sides = picture && sizeOf(box).map((px) => (px * picture.spacingMm).toFixed(1));
+  const inWords = (value, format, power) => {
+    if (!power) return format(value);
+    return picture && asMeasured(format(value * (picture.spacingMm / resultSpacingMm) ** power), picture);
+  };
   const measured = Object.entries(MEASURES).filter(([key]) => key in measures);
   const facts = [
     ["Score", score?.toFixed(2)],
     ["Calcifications", calcifications?.length && String(calcifications.length)],
-    ["Box", sides && `${sides.join(" × ")} mm`],
-    ...measured.map(([key, [name, format]]) => [name, format(measures[key])]),
+    ["Box", sides && asMeasured(`${sides.join(" × ")} mm`, picture)],
+    ...measured.map(([key, [name, ...how]]) => [name, inWords(measures[key], ...how)]),
     ["Other view", partner ? findingName(partner) : kind === "detection" && hasOtherView && "no partner found"],
     ...Object.entries(columns),
   ];

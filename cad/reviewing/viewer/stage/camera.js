@@ -10,8 +10,10 @@ export class Camera {
   centre = [0, 0];
   /** CSS pixels to a stored pixel. */
   zoom = 1;
-  /** -1 if the image is shown mirrored. */
-  sign = 1;
+  /** Whether the stored rows are shown as columns. */
+  isSideways = false;
+  /** Across and down the screen, -1 if the image is shown reversed. */
+  signs = [1, 1];
   /** The pane's width and height. */
   size = [1, 1];
 
@@ -24,9 +26,14 @@ export class Camera {
     return between(this.toStored([0, 0]), this.toStored(this.size));
   }
 
+  /** The first four numbers of the canvas transform that hangs the image, at a zoom. */
+  matrix(zoom) {
+    return [[zoom, 0], [0, zoom]].flatMap((axis) => this.#turned(axis));
+  }
+
   toScreen([x, y]) {
-    const [[cx, cy], [mx, my]] = [this.centre, this.middle];
-    return [mx + this.sign * (x - cx) * this.zoom, my + (y - cy) * this.zoom];
+    const step = this.#turned([x - this.centre[0], y - this.centre[1]]);
+    return this.middle.map((place, axis) => place + step[axis] * this.zoom);
   }
 
   boxToScreen([x0, y0, x1, y1]) {
@@ -39,20 +46,29 @@ export class Camera {
     return [cx + dx, cy + dy];
   }
 
-  stepToStored([right, down]) {
-    return [(this.sign * right) / this.zoom, down / this.zoom];
+  stepToStored(step) {
+    return this.inOtherAxes(step.map((length, axis) => (this.signs[axis] * length) / this.zoom));
+  }
+
+  /** Returns a width and a height of the stored grid as those of the screen, or the reverse. */
+  inOtherAxes(lengths) {
+    return this.isSideways ? lengths.toReversed() : lengths;
+  }
+
+  #turned(step) {
+    return this.inOtherAxes(step).map((length, axis) => this.signs[axis] * length);
   }
 
   zoomToFit(box) {
-    return Math.min(...sizeOf(box).map((length, axis) => this.size[axis] / length));
+    return Math.min(...this.inOtherAxes(sizeOf(box)).map((length, axis) => this.size[axis] / length));
   }
 
   /** Shows a box in the middle, or against the "left" or "right" edge of the pane. */
   lookAt(box, zoom, edge) {
     this.zoom = clamp(zoom, ...ZOOM_RANGE);
-    this.centre = centreOf(box);
-    const spare = (this.size[0] / this.zoom - sizeOf(box)[0]) / 2;
-    this.centre[0] += this.sign * spare * ({ left: 1, right: -1 }[edge] ?? 0);
+    const spare = (this.size[0] - this.inOtherAxes(sizeOf(box))[0] * this.zoom) / 2;
+    const shift = this.stepToStored([spare * ({ left: 1, right: -1 }[edge] ?? 0), 0]);
+    this.centre = centreOf(box).map((place, axis) => place + shift[axis]);
   }
 
   /** Zooms, keeping still what lies under a point of the screen. */
@@ -66,7 +82,7 @@ export class Camera {
   /** Moves the view by a step of the screen, but never right off the image. */
   pan(step, { width, height }) {
     this.centre = this.stepToStored(step).map((length, axis) => {
-      const reach = Math.max(this.middle[axis] - KEPT_IN_VIEW_PX, 0) / this.zoom;
+      const reach = Math.max(this.inOtherAxes(this.middle)[axis] - KEPT_IN_VIEW_PX, 0) / this.zoom;
       return clamp(this.centre[axis] + length, -reach, [width, height][axis] + reach);
     });
   }

@@ -1,6 +1,6 @@
 // One image on the screen: its pixels, its overlay and its caption.
 
-import { centreOf, grown, sizeOf } from "../boxes.js";
+import { centreOf, grown, holds, sizeOf } from "../boxes.js";
 import { fill, html, svg } from "../shared/dom.js";
 import { summaryOf, viewName } from "../words.js";
 import { Camera } from "./camera.js";
@@ -19,6 +19,8 @@ export class Pane {
   camera = new Camera();
   /** Whether the reader has panned or zoomed. Until then the stage frames the picture. */
   isMoved = false;
+  /** The middle of the finding that was clicked, until the view is moved by hand. */
+  chosen;
 
   /** `edge` is where the chest wall goes in a pair, and `target` a box to show close up. */
   constructor(image, edge, target) {
@@ -32,12 +34,20 @@ export class Pane {
     return this.image.picture;
   }
 
-  /** Takes the pane's size, and turns the chest wall to its side. */
+  /** Takes the pane's size, and turns the image the right way round. */
   measure() {
     const { width, height } = this.element.getBoundingClientRect();
     const [stored, wanted] = [this.picture.wall, wallFor(this.image)];
     this.camera.size = [width, height];
-    this.camera.sign = stored && wanted && stored !== wanted ? -1 : 1;
+    this.camera.isSideways = this.picture.isSideways;
+    this.camera.signs = [stored && wanted && stored !== wanted, this.picture.isUpsideDown].map(
+      (isReversed) => (isReversed ? -1 : 1),
+    );
+  }
+
+  /** Tells whether the middle of a box is in view, or the view is of a part of it. */
+  shows(box) {
+    return holds(this.camera.view, centreOf(box)) || holds(box, this.camera.centre);
   }
 
   /** The most pixels to a millimetre at which the breast, or the target, fits the pane. */
@@ -56,12 +66,20 @@ export class Pane {
 
   pan(step) {
     this.isMoved = true;
+    this.chosen = undefined;
     this.camera.pan(step, this.picture);
   }
 
-  zoomTo(zoom, point = this.camera.middle) {
+  zoomTo(zoom, point) {
     this.isMoved = true;
+    this.chosen = undefined;
     this.camera.zoomAt(point, zoom);
+  }
+
+  /** Zooms on the finding that was just clicked, or else on the middle of the view. */
+  zoomOnChosen(zoom) {
+    this.camera.centre = this.chosen ?? this.camera.centre;
+    this.zoomTo(zoom, this.camera.middle);
   }
 
   pointOf({ clientX, clientY }) {
@@ -77,7 +95,7 @@ export class Pane {
     this.element.ariaBusy = String(!isSharp && !image.error);
     this.#trouble.textContent = picture ? "" : (image.error ?? "Loading…");
     fill(this.#caption, [
-      html("b", {}, viewName(image), camera.sign < 0 && " (mirrored)"),
+      html("b", {}, viewName(image), hangingNote(camera)),
       html("span", { class: answer.complete ? "finished" : "soft" }, summaryOf(answer)),
       html("span", { class: "soft" }, picture && !isSharp && "loading detail…"),
     ]);
@@ -97,7 +115,7 @@ export class Pane {
     const origin = camera.toScreen([0, 0]).map((place) => Math.round(place * devicePixelRatio));
     context.imageSmoothingQuality = "high";
     context.imageSmoothingEnabled = zoom !== 1 && zoom < SQUARE_PIXELS_FROM;
-    context.setTransform(camera.sign * zoom, 0, 0, zoom, ...origin);
+    context.setTransform(...camera.matrix(zoom), ...origin);
     for (const patch of picture.patches) drawPatch(context, patch, window);
     if (camera.zoom > 2 * camera.zoomToFit(picture.breast)) this.#paintLocator(context, window);
   }
@@ -106,10 +124,10 @@ export class Pane {
   #paintLocator(context, window) {
     const { camera, picture } = this;
     const zoom = LOCATOR_PX / Math.max(picture.width, picture.height);
-    const left = camera.sign < 0 ? picture.width * zoom : 0;
+    const [width, height] = camera.inOtherAxes([picture.width * zoom, picture.height * zoom]);
     context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-    context.translate(left + 6, camera.size[1] - picture.height * zoom - 6);
-    context.scale(camera.sign * zoom, zoom);
+    context.transform(...camera.matrix(zoom), 6 + width / 2, camera.size[1] - 6 - height / 2);
+    context.translate(-picture.width / 2, -picture.height / 2);
     context.imageSmoothingEnabled = true;
     drawPatch(context, picture.patches[0], window);
     Object.assign(context, { lineWidth: 1 / zoom, strokeStyle: "grey" });
@@ -119,6 +137,11 @@ export class Pane {
     context.strokeStyle = getComputedStyle(this.element).getPropertyValue("--blue");
     context.strokeRect(...camera.view.slice(0, 2), ...sizeOf(camera.view));
   }
+}
+
+function hangingNote({ isSideways, signs: [across, down] }) {
+  if (isSideways || (across < 0 && down < 0)) return " (turned)";
+  return across < 0 ? " (mirrored)" : down < 0 && " (flipped upright)";
 }
 
 function drawPatch(context, patch, window) {

@@ -1,6 +1,6 @@
 // The mouse, a pen or a finger on the stage.
 
-import { distance, holds, sizeOf } from "../boxes.js";
+import { centreOf, distance, holds, sizeOf } from "../boxes.js";
 import { changed } from "../updates.js";
 import { drawnBox } from "./shapes.js";
 
@@ -38,8 +38,10 @@ export function listenToPointer(stage, tools, reading) {
   on("lostpointercapture", (event, pane) => {
     if (press?.pane !== pane) return;
     tools.end();
-    if (!press.isDrag && stage.hasOverlays) {
-      reading.select(findingAt(pane, press.start, reading.findings)?.key);
+    const finding = !press.isDrag && stage.hasOverlays && findingAt(pane, press.start, reading.findings);
+    if (finding) {
+      reading.select(finding.key);
+      pane.chosen = centreOf(finding.box);
     }
     press = undefined;
     changed();

@@ -2,6 +2,7 @@
 
 import { cornersOf, distance, grown } from "../boxes.js";
 import { svg } from "../shared/dom.js";
+import { asMeasured } from "../words.js";
 
 const CLEARANCE_PX = 4; // between a box and its line, which would hide the outermost calcifications
 const HANDLE_PX = 7;
@@ -37,6 +38,19 @@ export function findingShape({ camera, picture }, finding, isSelected) {
     ...(pxPerMm < CALCIFICATIONS_FROM ? [] : calcifications.map(calcification)),
     ...(isSelected && state === "cluster" ? cornersOf(box).map(handle) : []),
     svg("text", { x: Math.max(box[0], 2), y: labelY }, label),
+  );
+}
+
+/** Returns calcium that is no cluster, drawn faintly. It is named only close up. */
+export function otherShape({ camera, picture }, { kind, box, outlines }) {
+  const edges = drawnBox(camera, box);
+  const isClose = camera.zoom / picture.spacingMm >= CALCIFICATIONS_FROM;
+  const rims = outlines.map((outline) => outline.map((point) => camera.toScreen(point)));
+  return svg(
+    "g",
+    { class: `other ${kind}` },
+    ...(rims.length ? rims : [cornersOf(edges)]).map((points) => svg("polygon", { points })),
+    isClose && svg("text", { x: edges[0], y: edges[1] - 4 }, kind),
   );
 }
 
@@ -77,9 +91,7 @@ export function scaleShape({ camera, picture }) {
   );
 }
 
-function millimetres(length, { spacingIsAssumed }) {
-  return `${length} mm${spacingIsAssumed ? " (assumed)" : ""}`;
-}
+const millimetres = (length, picture) => asMeasured(`${length} mm`, picture);
 
 function pushedFrom(centre, point, gap) {
   const share = gap / Math.max(distance(centre, point), 1);

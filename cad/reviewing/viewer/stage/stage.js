@@ -4,7 +4,7 @@ import { html } from "../shared/dom.js";
 import { changed } from "../updates.js";
 import { columnsFor, imagesIn } from "./hanging.js";
 import { Pane } from "./pane.js";
-import { draftShape, findingShape, rulerShape, scaleShape, sightShape } from "./shapes.js";
+import { draftShape, findingShape, otherShape, rulerShape, scaleShape, sightShape } from "./shapes.js";
 
 export class Stage {
   groups = [];
@@ -94,6 +94,7 @@ export class Stage {
     const shown = this.hasOverlays ? findings.filter(({ key }) => key !== draft?.replaces) : [];
     return [
       scaleShape(pane),
+      ...(this.hasOverlays ? pane.image.others.map((other) => otherShape(pane, other)) : []),
       ...shown.map((finding) => findingShape(pane, finding, finding.key === selected?.key)),
       pane.image.ruler && rulerShape(pane, pane.image.ruler),
       draft?.pane === pane && draftShape(pane, draft.box),

@@ -3,7 +3,8 @@
 // A gesture is `{ move(point), end() }`, with points in its pane's pixels. The mouse drives it from
 // the pointer. The keyboard drives it from the sight, under which the arrow keys move the image.
 
-import { between, cornersOf, distance, encloses, grown, holds, moved, sizeOf } from "../boxes.js";
+import { between, cornersOf, distance, encloses, grown, holds, moved, sizeOf, within } from "../boxes.js";
+import { tell } from "../panels/message.js";
 import { drawnBox } from "./shapes.js";
 
 const GRIP_PX = 9; // how near to a corner the pointer takes it
@@ -16,12 +17,14 @@ export class Tools {
   #reading;
   #judge;
   #gesture;
+  #hasFixedBoxes;
   /** "pan", "window", "box" or "ruler". */
   name = "pan";
   /** A box that is being drawn or moved: `{ pane, box, replaces }`. */
   draft;
 
-  constructor(stage, reading, judge) {
+  constructor(stage, reading, judge, hasFixedBoxes) {
+    this.#hasFixedBoxes = hasFixedBoxes;
     [this.#stage, this.#reading, this.#judge] = [stage, reading, judge];
   }
 
@@ -39,7 +42,7 @@ export class Tools {
   /** Returns what a drag from a point would do: the tool's name, or "move" or "resize". */
   actionAt(pane, point) {
     const cluster = this.#reading.selected;
-    const isHeld = cluster?.state === "cluster" && cluster.image === pane.image;
+    const isHeld = cluster?.state === "cluster" && cluster.image === pane.image && !this.#hasFixedBoxes;
     if (this.name !== "pan" || !isHeld || !this.#stage.hasOverlays) return this.name;
     const box = drawnBox(pane.camera, cluster.box);
     if (cornersOf(box).some((corner) => distance(corner, point) <= GRIP_PX)) return "resize";
@@ -84,7 +87,7 @@ export class Tools {
     const cluster = this.#reading.selected;
     if (this.name === "window") {
       this.#adjustWindows(step);
-    } else if (isFine && !this.hasSight && cluster?.state === "cluster") {
+    } else if (isFine && !this.hasSight && !this.#hasFixedBoxes && cluster?.state === "cluster") {
       const by = pane.camera.stepToStored(step).map(awayFromZero);
       this.#judge.reshape(cluster, moved(cluster.box, by, pane.picture));
     } else {
@@ -137,9 +140,11 @@ export class Tools {
         this.draft = { pane, box: shape(pane.camera.toStored(point)), replaces: cluster?.key };
       },
       end: () => {
-        const box = this.draft?.box;
-        if (!box || Math.min(...sizeOf(box)) * pane.camera.zoom < LEAST_BOX_PX) return;
-        if (cluster) this.#judge.reshape(cluster, box);
+        const isSlight = (box) => Math.min(...sizeOf(box)) * pane.camera.zoom < LEAST_BOX_PX;
+        if (!this.draft || isSlight(this.draft.box)) return;
+        const box = within(this.draft.box, pane.picture);
+        if (isSlight(box)) return tell("That box is outside the image, so it was not saved.");
+        if (cluster) this.#judge.reshape(cluster, box, { isDragged: true });
         else this.#judge.draw(pane.image, box);
         this.name = "pan";
       },
