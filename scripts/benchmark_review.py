@@ -100,6 +100,7 @@ def write_folder(file: Path, folder: Path, images: int) -> None:
     dicom, exams = pydicom.dcmread(file), images // len(VIEWS)
     pixels = dicom.PixelData
     dicom.PixelData = b""
+    dicom.pop("ViewCodeSequence", None)
     folder.mkdir()
     for number in range(images):
         place, exam = divmod(number, exams)

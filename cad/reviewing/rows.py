@@ -113,7 +113,7 @@ def rows_for(
         spare = [row for row in spare if row is not own]
         edges = {key: f"{edge:g}" for key, edge in box._asdict().items()}
         rows.append(_rated(own, rating) | edges | {"label": label, "origin": origin})
-    no_box = dict.fromkeys(Box._fields, "")
+    no_box = dict.fromkeys(Box._fields, "") | {"label": _UNMARKED}
     spare = [(_rated(row, UNRATED) if _is_box(row) else row) | no_box for row in spare]
     spare = [row for row in spare if _notes(row)]
     loans = []
@@ -132,13 +132,16 @@ def _is_box(row: Row) -> bool:
 
 
 def _notes(row: Row) -> Row:
-    return {key: cell for key, cell in row.items() if cell and key not in _OURS}
+    """Return a user's cells in a row with no box, where we write no finding's rating either."""
+    ours = _OURS.difference(Rating._fields)
+    return {key: cell for key, cell in row.items() if cell and key not in ours}
 
 
 def _lent(row: Row, host: Row) -> Loan:
     added = {}
     for key, note in _notes(row).items():
-        if note != (own := host.get(key, "")):
+        own = host.get(key, "")
+        if note != own and not (own and key in Rating._fields):  # which would spoil the rating
             added[key] = "; " * bool(own) + "deleted box: " * bool(row["origin"]) + note
             host[key] = own + added[key]
     return Loan(row, host["origin"], added)
@@ -151,7 +154,7 @@ def _repaid(rows: Sequence[Row], loans: Sequence[Loan]) -> list[Row]:
         host = next((row for row in copies if row["origin"] == origin), {})
         row = {"label": _UNMARKED, "origin": lender["origin"]}
         for key, note in _notes(lender).items():
-            if key not in added and host.get(key) == note:
+            if key not in added and (host.get(key) == note or key in Rating._fields):
                 row[key] = note
             elif key in added and host.get(key, "").endswith(added[key]):
                 row[key], host[key] = note, host[key].removesuffix(added[key])

@@ -59,5 +59,5 @@ def test_the_viewer_takes_the_benchmarks_results_for_exams_of_four_views(image):
 
     assert "Their results. Serving 12 images in 3 exams." in done.stdout
     assert "the next exam" in done.stdout
-    [of_the_plain_folder] = re.findall("Warning: .*", done.stderr)  # so no result is stale
-    assert "Copies of one view" in of_the_plain_folder
+    assert "A folder of 12 images. Serving 12 images in 3 exams." in done.stdout
+    assert not re.findall("Warning: .*", done.stderr)  # so no result is stale

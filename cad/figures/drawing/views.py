@@ -17,7 +17,7 @@ MEDIAN_GREY = 0.42  # where a whole breast's median lands, leaving the upper gre
 GAMMA_RANGE = (0.75, 1.5)
 CLOSE_UP_MM = 18.0  # the least that is shown, so that a cluster is seen in its surroundings
 CLOSE_UP_ROOM = 1.35  # times the subject's longer side
-LEAST_ROOM = 1.12  # likewise, where more would cost detail. It keeps the outline in the picture
+LEAST_ROOM = 1.2  # likewise, where more would cost detail. It keeps the outline in the picture
 
 
 @dataclass(frozen=True, eq=False)
