@@ -20,7 +20,8 @@ from cad.reviewing.sources import Listed, joined
 
 LEAST_FILES = 300  # fewer are listed in about a second
 FIRST_EXAMS = 16  # more than anyone reads while 20,000 files are listed
-_MOST_FILES = 96  # of one study. With more it is no real exam, and hangs in parts of eight
+_ENOUGH_FILES = 96  # which are twelve whole parts of an exam that hangs in parts
+_MOST_FILES = 600  # of one study, with a file for each slice. With more it is no real exam
 
 
 def first_images(paths: Sequence[Path], marks: MarksFile, mode: Mode) -> list[Listed]:
@@ -31,7 +32,7 @@ def first_images(paths: Sequence[Path], marks: MarksFile, mode: Mode) -> list[Li
     glimpses = glance_at(folder, LEAST_FILES)
     # Such a file could belong to any exam, by a name, an accession number or its source image.
     strays = [each for each in glimpses if not (each.study or each.patient)]
-    if not glimpses or len(strays) > _MOST_FILES:
+    if not glimpses or len(strays) > _ENOUGH_FILES:
         return []
     chosen = _first_groups(_grouped(glimpses), marks, mode)
     files = {each.path for group in chosen for each in group}
@@ -70,10 +71,10 @@ def _first_groups(groups: list[list[Glimpse]], marks: MarksFile, mode: Mode) -> 
 
     chosen: list[list[Glimpse]] = []
     for group in sorted(groups, key=code) if mode.is_masked else groups:
-        first = group[:_MOST_FILES]
+        first = group if len(group) <= _MOST_FILES else group[:_ENOUGH_FILES]
         if not all((answer := _said(each, marks)) and answer.complete for each in first):
             chosen.append(first)
-        if len(chosen) == FIRST_EXAMS or sum(map(len, chosen)) >= _MOST_FILES:
+        if len(chosen) == FIRST_EXAMS or sum(map(len, chosen)) >= _ENOUGH_FILES:
             break
     return chosen
 

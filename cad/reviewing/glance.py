@@ -16,6 +16,7 @@ from cad.io.datasets.layouts import cbis_ddsm, inbreast, marks_csv, mias, vindr
 from cad.io.images import read_identity
 from cad.io.images.formats import Format, first_bytes, image_format
 from cad.io.results.manifest import MANIFEST
+from cad.io.zip_folders import is_folder
 
 _HEAD_BYTES = (1 << 14, 1 << 18)  # the second, for a header that is longer than the first
 _MOST_READ_IN_FULL = 500  # of the files that a glance cannot read, as when they are deflated
@@ -37,8 +38,8 @@ class Glimpse(NamedTuple):
 def glance_at(folder: Path, least: int) -> list[Glimpse]:
     """Return a folder's DICOM files in the order of a data set.
 
-    There are none if it has under ``least`` files, or if it holds annotations, results or other
-    images, since only a full listing can say what those mean.
+    There are none if it has under ``least`` files, or if it holds annotations, results, ZIP
+    files or other images, since only a full listing can say what those mean.
     """
     glimpses, read_in_full = [], 0
     try:
@@ -84,7 +85,9 @@ def _may_say_more(path: Path) -> bool:
     if path.is_dir():
         return is_annotation_folder(path.name)
     is_table = path.suffix.lower() in TABLE_SUFFIXES
-    return not is_table and (volumes.is_volume(path) or format_of(path) is not None)
+    return is_folder(path) or (
+        not is_table and (volumes.is_volume(path) or format_of(path) is not None)
+    )
 
 
 def _is_raster(path: Path) -> bool:
@@ -98,12 +101,14 @@ def _glimpse(path: Path) -> Glimpse | None:
             head += file.read(size - len(head))
             if image_format(head) is not Format.DICOM:
                 return None
-            if rows := _ROWS.search(head):
+            rows = _ROWS.search(head)
+            if rows or len(head) < size:  # a report has no rows, and is short
+                end = rows.start() if rows else len(head)
+                studies = {_value(each) for each in _STUDY.finditer(head, 0, end)}
                 # A sequence may name another study, and only a full reading tells which is which.
-                studies = {_value(each) for each in _STUDY.finditer(head, 0, rows.start())}
-                patient = _PATIENT.search(head, 0, rows.start())
-                if len(studies) > 1:
+                if len(studies) > 1 or not (rows or studies):
                     return None
+                patient = _PATIENT.search(head, 0, end)
                 return Glimpse(
                     path, "".join(studies), _value(patient).casefold() if patient else ""
                 )

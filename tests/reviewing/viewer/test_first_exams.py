@@ -3,7 +3,7 @@ import threading
 import pydicom
 import pytest
 
-from cad.reviewing import first_exams
+from cad.reviewing import first_exams, glance
 from cad.reviewing.glance import glance_at
 from cad.workflows import review as workflow
 from tests.reviewing.archive import VIEWS, write_archive, write_exam
@@ -105,6 +105,14 @@ def test_a_folder_with_annotations_or_results_is_listed_in_full(archive, name):
     (archive / name).parent.mkdir(exist_ok=True)
     (archive / name).write_text("image,patient\n")
     assert glance_at(archive, 1) == []
+
+
+def test_a_report_beside_each_exam_needs_no_more_than_a_glance(archive, monkeypatch):
+    monkeypatch.setattr(glance, "_MOST_READ_IN_FULL", 0)
+    report = pydicom.dcmread(archive / "cancer/LCC1003.dcm")
+    del report[0x0028_0000:]
+    report.save_as(archive / "dose.dcm")
+    assert glance_at(archive, 1)[0] == (archive / "dose.dcm", "2.25.3.1", "hospital3")
 
 
 def test_the_page_keeps_its_place_and_its_undo_when_the_list_grows(
