@@ -13,11 +13,13 @@ from cad.detection.blocks import Blocks
 from cad.detection.methods.base import Arrays
 from cad.detection.methods.maps import LesionBlocks, MapMeasurement, Mapped, Maps
 from cad.detection.methods.others import Arteries, benign_findings
-from cad.features.maps import description
+from cad.features.breast.tissue import Tissue
+from cad.features.maps import description, network
 from cad.features.maps.arteries import Artery, find_arteries
 from cad.features.maps.candidates import NO_LESION
-from cad.features.maps.contrast import CELL_PX
+from cad.features.maps.contrast import CELL_PX, Plane
 from cad.features.maps.layers import WITH_KINDS
+from cad.features.maps.plane import skin_cells
 from cad.features.measurement import Frame, Measurement
 from cad.features.morphometry.outlines import Outlines
 from cad.features.morphometry.parting import parted
@@ -28,6 +30,7 @@ from cad.features.morphometry.strays import strays
 # which a faint spot is most likely one more calcification, and anywhere else.
 _AMONG_OTHERS, _ALONE = -2.0, 0.5
 _LARGE_MM, _KNOWN = 1.0, -1.5
+_IN_SKIN = -5.0
 _VOUCHING_PLACES = 2  # an outline may lie this far from the network's calcium: 0.3 mm
 
 
@@ -72,6 +75,13 @@ class Kinds(Maps):
             mapped.calcifications,
             *_outlined(image, mapped, arteries),
         )
+
+    def _maps(self, contrast: Plane, tissue: Tissue) -> network.Maps:
+        """Nothing in the skin is a cluster, and its thin bright line is no artery."""
+        maps, skin = super()._maps(contrast, tissue), skin_cells(tissue)
+        for logits in (maps.clusters, maps.kinds["arterial"]):
+            np.minimum(logits, _IN_SKIN, out=logits, where=skin)
+        return maps
 
     def blocks(self, measurement: Measurement) -> KindsBlocks:
         """Return the blocks as they were measured."""

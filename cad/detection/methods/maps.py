@@ -24,7 +24,7 @@ from cad.features.maps.candidates import (
     find_calcium,
     find_candidates,
 )
-from cad.features.maps.contrast import shrink
+from cad.features.maps.contrast import Plane, shrink
 from cad.features.maps.layers import CLUSTERS_ONLY, Design
 from cad.features.maps.network import MapNetwork
 from cad.features.maps.plane import cut_plane, padded_contrast, searched_cells
@@ -131,12 +131,15 @@ class Maps(Method):
         found, shared = mapped.calcifications, vars(mapped.measurement)
         return MapMeasurement(**shared, calcifications=found, outlines=found.outlined(image))
 
+    def _maps(self, contrast: Plane, tissue: Tissue) -> network.Maps:
+        return self.network.maps(contrast, searched_cells(tissue))
+
     def _mapped(self, image: Mammogram, least_calcium: float) -> Mapped:
         side_mm = self.settings.block_side_px(image.spacing_mm) * image.spacing_mm
         frame, area = Frame.of(image), find_search_area(image)
         tissue = cut_plane(image, area)
         contrast = padded_contrast(tissue.plane)
-        maps, half = self.network.maps(contrast, searched_cells(tissue)), shrink(contrast, 2)
+        maps, half = self._maps(contrast, tissue), shrink(contrast, 2)
         calcium = find_calcium(maps, half, least_calcium)
         lesions = find_candidates(maps, calcium)
         features = description.describe(lesions, calcium, maps, half, side_mm)

@@ -1,10 +1,14 @@
 """The search area at the network's spacing, and its contrast."""
 
+from dataclasses import replace
+
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from cad.core.mammogram import Mammogram
 from cad.features.breast import Breast
+from cad.features.breast.outline import morph
 from cad.features.breast.tissue import Tissue
 from cad.features.maps.contrast import (
     CELL_PX,
@@ -15,6 +19,9 @@ from cad.features.maps.contrast import (
     resample,
 )
 from cad.features.maps.shoulder import without_shoulder
+
+_BLANK_STEPS = 1.5
+_SKIN_CELLS = 2  # from the nearest cell that is all air, which makes 1 to 2 mm of the breast
 
 
 def cut_plane(image: Mammogram, area: Breast) -> Tissue:
@@ -43,3 +50,12 @@ def searched_cells(tissue: Tissue) -> NDArray[np.bool_]:
         np.minimum(np.arange(0, n, CELL_PX) + (CELL_PX - 1) / 2, n - 1) for n in tissue.plane.shape
     )
     return tissue.contains(x[None, :], y[:, None])
+
+
+def skin_cells(tissue: Tissue) -> NDArray[np.bool_]:
+    """Tell which cells lie beside the blank air of a digital image. On film the skin is dark."""
+    plane = np.pad(tissue.plane, [(0, -n % CELL_PX) for n in tissue.plane.shape], "edge")
+    cells = plane[::2, ::2].reshape(len(plane) // CELL_PX, CELL_PX // 2, -1, CELL_PX // 2)
+    is_blank = cells.max(axis=1).max(axis=2) - cells.min(axis=1).min(axis=2) < _BLANK_STEPS
+    in_breast = searched_cells(replace(tissue, breast=tissue.breast.without_margin()))
+    return morph(is_blank & ~in_breast, cv2.MORPH_DILATE, 2 * _SKIN_CELLS + 1)
