@@ -3,6 +3,7 @@
 import errno
 import io
 import os
+import sys
 import zipfile
 import zlib
 from collections import deque
@@ -25,6 +26,7 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueE
 # The suffix that tells another kind of ZIP file, and those that may lie beside it.
 _OTHER_KINDS = ((".roi", (".txt", "")), (".npy", (".json",)))
 _FIRST_NAME_BYTES = 512
+_COMPARED_BYTES = 1 << 16
 _UNPACKED_AT_ONCE = 1 << 20
 _KEPT_BYTES = 1 << 18  # a buffered reader runs ahead, and then steps back
 
@@ -60,6 +62,16 @@ def is_export(path: Path) -> bool:
     return not any(sign in suffixes and suffixes <= {sign, *rest} for sign, rest in _OTHER_KINDS)
 
 
+def start_of_largest(path: Path, size: int) -> bytes:
+    """Return the first bytes of a ZIP file's largest member, or raise ``OSError``."""
+    try:
+        with open_zip(path, sys.maxsize) as archive:
+            largest = max(archive.infolist(), key=lambda each: each.file_size, default=None)
+            return archive.open(largest).read(size) if largest else b""
+    except _DAMAGE as error:
+        raise ExportError(str(error)) from error
+
+
 class ExportError(OSError):
     """A ZIP file cannot be read as a folder. Its ``strerror`` says why."""
 
@@ -90,15 +102,22 @@ class Export:
         return _Unpacking(self._archive, info, name)
 
     def is_unpacked_in(self, folder: Path) -> bool:
-        """Tell whether a folder has each of the files, at its size."""
-        with suppress(OSError):
+        """Tell whether a folder has each of the files."""
+        with suppress(OSError, *_DAMAGE):
             return all(
-                folder.joinpath(*above, name).stat().st_size == info.file_size
+                self._is_copy(info, folder.joinpath(*above, name))
                 for above, held in self._folders.items()
                 for name, info in held.items()
                 if info and not name.startswith(".")
             )
         return False
+
+    def _is_copy(self, info: zipfile.ZipInfo, path: Path) -> bool:
+        """One scanner's exports have the same names and sizes, but never the same UIDs."""
+        if path.stat().st_size != info.file_size:
+            return False
+        with self._archive.open(info) as packed, path.open("rb") as file:
+            return packed.read(_COMPARED_BYTES) == file.read(_COMPARED_BYTES)
 
     @cached_property
     def _archive(self) -> zipfile.ZipFile:

@@ -184,3 +184,31 @@ def test_a_volume_that_is_opened_for_each_slice_is_unpacked_once(tmp_path, monke
             file.seek(number * len(expected))
             assert file.read(len(expected)) == expected
     assert len(starts) == 1
+
+
+def test_another_womans_export_is_read_though_its_names_and_sizes_are_the_same(tmp_path):
+    for name, patient in (("a", "7"), ("b", "8")):
+        image = save_dicom(tmp_path / ".image", PatientID=patient, SOPInstanceUID=f"1.{patient}")
+        pack(tmp_path / f"{name}.zip", {"DICOM/IM1": image.read_bytes()})
+    shutil.unpack_archive(tmp_path / "a.zip", tmp_path)
+    assert names(tmp_path) == ["DICOM/IM1", "b.zip/DICOM/IM1"]
+
+
+def test_images_in_an_inner_zip_file_are_a_failure_and_a_viewers_files_are_not(tmp_path, image):
+    logo = save_raster(tmp_path / "logo.png", PICTURE_8[:8, :8]).read_bytes()
+    study = pack(tmp_path / "1.zip", {"notes.txt": b"a", "IM1": image}).read_bytes()
+    viewer = pack(tmp_path / "2.zip", {"a.png": logo, "a.exe": b"MZ" * 9000}).read_bytes()
+    files = {"IM1": image, "p2.zip": study, "p3.ZIP": study[:-99], "viewer.zip": viewer}
+    export = pack(tmp_path / "a.zip", files)
+
+    summary = cad.detect(export, out=tmp_path / "out", spacing_mm=0.3, overlay=False, jobs=1)
+
+    assert (summary.images, len(summary.failures)) == (1, 2)
+    failures = (tmp_path / "out/failures.csv").read_text()
+    assert all(name in failures for name in ("p2.zip", "p3.ZIP"))
+
+
+def test_the_previews_on_a_discs_web_pages_are_no_mammograms(tmp_path, image):
+    preview = save_raster(tmp_path / "a.jpg", PICTURE_8).read_bytes()
+    export = pack(tmp_path / "a.zip", {"DICOM/IM1": image, "IHE_PDI/IMAGES/IM1.JPG": preview})
+    assert names(export) == ["DICOM/IM1"]

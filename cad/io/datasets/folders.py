@@ -1,10 +1,11 @@
 """Walking a folder, and telling its images from its other files."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from cad.errors import DatasetError
-from cad.io.archives import ExportError
+from cad.io.archives import ExportError, start_of_largest
 from cad.io.images.formats import first_bytes, image_format
 from cad.io.names import IMAGE_SUFFIXES
 from cad.io.own_objects import holds_our_object
@@ -24,7 +25,9 @@ _OUR_RESULTS = (
 )
 _CHART_TWINS = (".svg", ".pdf")  # we save each chart in all three; nobody so saves a mammogram
 _NEVER_IMAGES = (".csv", ".html", ".json", ".md", ".txt", ".xml")  # not worth opening
-_SYSTEM_NAMES = ("dicomdir", "thumbs.db", "__macosx", "__pycache__")
+# IHE_PDI is where a patient's disc has its web pages, with a reduced JPEG of each image.
+_SYSTEM_NAMES = ("dicomdir", "ihe_pdi", "thumbs.db", "__macosx", "__pycache__")
+_SIGNATURE_BYTES = 132
 
 
 def children(folder: Path) -> list[Path]:
@@ -58,6 +61,7 @@ def is_image(path: Path) -> bool:
     """Tell whether a file is meant as an image, by its name or else by its content.
 
     A broken file with an image's name counts, so that it is reported rather than passed over.
+    So does a ZIP file of images within another, which is not read.
     """
     if is_hidden(path) or is_our_picture(path) or path.name.lower().endswith(_NEVER_IMAGES):
         return False
@@ -68,7 +72,11 @@ def is_image(path: Path) -> bool:
     if path.suffix.lower() in IMAGE_SUFFIXES:
         return True
     try:
-        return path.is_file() and image_format(first_bytes(path)) is not None
+        if not path.is_file():
+            return False
+        is_nested = path.suffix.lower() == ".zip" and not os.path.lexists(path)
+        start = start_of_largest(path, _SIGNATURE_BYTES) if is_nested else first_bytes(path)
+        return image_format(start) is not None
     except OSError:
         return True
 
