@@ -20,6 +20,9 @@ _COLUMNS = (
     *("accession", "accessions", "acc"),
 )
 _WILDCARD = re.compile(r"[*?\\\x00-\x1f]")  # one would fetch other women's studies
+# How an export guards leading zeros from a spreadsheet, and what a column with gaps is in pandas.
+_DRESSED = re.compile(r"""="(.*)"|'(.*?)'?|(\d+)\.0""")
+_INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\u2060\ufeff]")  # copied from a page
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 
 
@@ -30,7 +33,12 @@ def read_accessions(path: Path, column: str | None = None) -> dict[str, int]:
         path: One number to a line, or a table.
         column: The table's column, if its name is no usual one.
     """
-    return _first_rows(_cells(path, column), str(path))
+    return _first_rows(((row, _bare(cell)) for row, cell in _cells(path, column)), str(path))
+
+
+def _bare(cell: str) -> str:
+    text = _INVISIBLE.sub("", cell).strip()
+    return "".join(found.groups("")) if (found := _DRESSED.fullmatch(text)) else text
 
 
 def accession_rows(accessions: Iterable[str]) -> dict[str, int]:
@@ -88,12 +96,10 @@ def _cells(path: Path, column: str | None) -> list[tuple[int, str]]:
     except DatasetError:
         if column:
             raise
-        return _listed(read_sheet(path))
+        return _listed(_only(read_sheet(path)))
     names = list(map(column_key, sheet.header))
     index = next(names.index(key) for key in keys if key in names)
-    if sheet.warnings:
-        raise DatasetError(f"{path}: has accession numbers on several sheets. Put them on one.")
-    for row in sheet.rows:
+    for row in _only(sheet).rows:
         if len(row.cells) > len(names):
             raise DatasetError(
                 f"{path}, row {row.number}: has more cells than the header. Write one accession "
@@ -101,6 +107,15 @@ def _cells(path: Path, column: str | None) -> list[tuple[int, str]]:
             )
         sheet.check(Row(row.number, ("",) * index + (row.cells[index],)))
     return [(row.number, row.cells[index]) for row in sheet.rows]
+
+
+def _only(sheet: Sheet) -> Sheet:
+    if sheet.warnings:
+        raise DatasetError(
+            f"{sheet.path}: may have accession numbers on several sheets. Put them on one, under "
+            "the heading accession."
+        )
+    return sheet
 
 
 def _listed(sheet: Sheet) -> list[tuple[int, str]]:

@@ -13,6 +13,9 @@ from cad.io.dicomweb.wanted import accession_rows, read_accessions, read_days
         (b"007\nA 12\n", (1, 2)),
         (b"\xef\xbb\xbf\r\n 007 \r\n\r\nA 12\r\n007", (2, 4)),
         ("007\nA 12\n".encode("utf-16"), (1, 2)),
+        (b'accession\n="007"\n"=""A 12"""\n', (2, 3)),
+        (b"'007\n'A 12',\n", (1, 2)),
+        ("\u202a007\u202c\n\ufeffA 12\u200b\n".encode(), (1, 2)),
         (b"AccessionNumber\n007\nA 12\n", (2, 3)),
         (b'Cohort\n\nage;Accession No.;note\n51;"007";#REF!\n52;;\n53;A 12;\n', (4, 6)),
     ],
@@ -60,3 +63,17 @@ def test_dates_have_their_year_first():
             read_days([wrong, "2030-01-01"])
     with pytest.raises(CadError, match="runs backwards"):
         read_days([date(2024, 2, 1), date(2024, 1, 1)])
+
+
+def test_a_whole_number_that_pandas_wrote_as_a_float_is_whole(tmp_path):
+    (tmp_path / "list.csv").write_text(",accession\n0,412345.0\n1,\n2,24.10\n")
+    assert read_accessions(tmp_path / "list.csv") == {"412345": 2, "24.10": 4}
+
+
+def test_a_second_sheet_of_bare_numbers_is_not_passed_over(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["007"])
+    book.create_sheet("controls").append(["008"])
+    book.save(tmp_path / "list.xlsx")
+    with pytest.raises(CadError, match="on several sheets"):
+        read_accessions(tmp_path / "list.xlsx")
