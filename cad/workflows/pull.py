@@ -1,66 +1,38 @@
 """``cad pull``: from a hospital's archive to folders of mammograms that name nobody."""
 
-import hashlib
 import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import date
-from enum import StrEnum
+from itertools import count
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from queue import SimpleQueue
-from typing import TYPE_CHECKING, NamedTuple
 
 from cad.batch.workers import Progress
 from cad.errors import ResultsError, SettingsError
-from cad.io.delimited import write_csv
+from cad.io.delimited import read_sheet, write_csv
 from cad.io.dicomweb import Access, ItemError, require_client
 from cad.io.dicomweb.access import TIMEOUT_S
 from cad.io.dicomweb.wanted import accession_rows, read_accessions, read_days
 from cad.io.files import PARTIAL_SUFFIX
 from cad.io.lock import hold_folder
 from cad.workflows.paths import AnyPath
-
-if TYPE_CHECKING:
-    from cad.io.dicomweb.connection import Connection
-    from cad.io.dicomweb.search import Study
+from cad.workflows.pull_study import (
+    Pulled,
+    Status,
+    Task,
+    fetch_study,
+    incomplete,
+    matched,
+    task_for,
+)
 
 TABLE = "pull.csv"
 AT_ONCE = 3  # enough to hide the waits between requests, and few enough for a clinical archive
 _COLUMNS = ("row", "status", "folder", "images", "note")
-_DIGITS = 15  # and no letters, which might spell a name
-
-
-class Status(StrEnum):
-    """What became of a study, or of an accession number."""
-
-    WHOLE = "whole"
-    INCOMPLETE = "incomplete"
-    NO_MAMMOGRAMS = "no mammograms"
-    NOT_FOUND = "not found"
-    AMBIGUOUS = "ambiguous"
-
-
-class Pulled(NamedTuple):
-    """A study, or an accession number that led to none.
-
-    Attributes:
-        accession: As it was asked for. In a pull by dates, as the archive has it.
-        row: Its row in the list of accession numbers, if there is one.
-        status: What became of it.
-        folder: Where its images are, within the output folder, if it has any.
-        images: How many are there.
-        note: What went wrong, or what else the user should know.
-    """
-
-    accession: str
-    row: int | None
-    status: Status
-    folder: str = ""
-    images: int = 0
-    note: str = ""
 
 
 @dataclass
@@ -120,11 +92,6 @@ def pull(
     return run.carry_out(identifiers=identifiers)
 
 
-class _Task(NamedTuple):
-    entry: Pulled
-    study: "Study | None" = None
-
-
 class Pull:
     """One pull. Making it checks all that can be checked without the archive."""
 
@@ -159,39 +126,67 @@ class Pull:
             tasks = self._search(progress)
             for scrap in self._out.glob(f"study-*/.*{PARTIAL_SUFFIX}"):  # of a killed run
                 scrap.unlink(missing_ok=True)
-            (self._out / TABLE).unlink(missing_ok=True)
-            with progress("Fetching studies", len(tasks)) as advance:
-                for entry, fetched, is_as_stored in self._fetch_all(tasks):
-                    self._record(entry, fetched, is_as_stored)
-                    advance()
-            write_csv(
-                self._out / TABLE,
-                (*_COLUMNS, *["accession"] * identifiers),
-                ((*each[1:], *[each.accession] * identifiers) for each in summary.studies),
-            )
+            self._keep_earlier_table(tasks)
+            self._write_table(tasks, identifiers)  # in case this run is killed
+            try:
+                with progress("Fetching studies", len(tasks)) as advance:
+                    for entry, fetched, is_as_stored in self._fetch_all(tasks):
+                        self._record(entry, fetched, is_as_stored)
+                        advance()
+            finally:
+                self._write_table(tasks, identifiers)
         return summary
 
-    def _search(self, progress: Progress) -> list[_Task]:
-        from cad.io.dicomweb.connection import Connection
+    def _keep_earlier_table(self, tasks: Sequence[Task]) -> None:
+        """Another list's table is all that tells whose its folders are."""
+        if (table := self._out / TABLE).is_file():
+            earlier = {cells["folder"] for _, cells in read_sheet(table, check=False).records()}
+            if earlier - {"", *(task.entry.folder for task in tasks)}:
+                names = (table.with_stem(f"{table.stem}-{number}") for number in count(1))
+                kept = table.rename(next(name for name in names if not os.path.lexists(name)))
+                self.summary.warnings.append(f"The table of an earlier pull is now {kept}.")
+
+    def _write_table(self, tasks: Sequence[Task], identifiers: bool) -> None:
+        done = self.summary.studies
+        left = (
+            incomplete(entry, "the pull has not finished") if study else entry
+            for entry, study in tasks[len(done) :]
+        )
+        write_csv(
+            self._out / TABLE,
+            (*_COLUMNS, *["accession"] * identifiers),
+            ((*each[1:], *[each.accession] * identifiers) for each in (*done, *left)),
+        )
+
+    def _search(self, progress: Progress) -> list[Task]:
+        from cad.io.dicomweb.connection import MAX_IN_A_ROW, Connection
         from cad.io.dicomweb.search import StudySearch
 
-        tasks: list[_Task] = []
+        tasks: list[Task] = []
         with Connection(self._access) as connection:
             search = StudySearch(connection)
             if self._days:
                 studies = sorted(search.between(*self._days), key=lambda e: (e.day, e.uid))
-                tasks += (_Task(Pulled(e.accession, None, Status.WHOLE), e) for e in studies)
+                tasks += (task_for(each.accession, None, each) for each in studies)
                 if not studies:
                     days = "from {} to {}".format(*self._days)
                     search.doubts.append(f"The archive lists no mammography study {days}.")
+            failed = 0  # in a row. An archive may refuse just one number, as too long
             with progress("Searching", len(self._rows)) as advance:
                 for accession, row in self._rows.items():
-                    tasks += _matched(accession, row, search.with_accession(accession))
+                    try:
+                        tasks += matched(accession, row, search.with_accession(accession))
+                        failed = 0
+                    except ItemError as error:
+                        if (failed := failed + 1) == min(MAX_IN_A_ROW, len(self._rows)):
+                            raise connection.fatal(error, "search") from None
+                        note = f"the search for it failed: {error}"
+                        tasks.append(Task(Pulled(accession, row, Status.INCOMPLETE, note=note)))
                     advance()
         self.summary.failures += search.doubts
         return tasks
 
-    def _fetch_all(self, tasks: Sequence[_Task]) -> Iterator[tuple[Pulled, int, bool]]:
+    def _fetch_all(self, tasks: Sequence[Task]) -> Iterator[tuple[Pulled, int, bool]]:
         from cad.io.dicomweb.connection import Connection
 
         stop, idle = threading.Event(), SimpleQueue[Connection]()
@@ -199,10 +194,10 @@ class Pull:
         for each in connections:
             idle.put(each)
 
-        def fetch(task: _Task) -> tuple[Pulled, int, bool]:
+        def fetch(task: Task) -> tuple[Pulled, int, bool]:
             connection = idle.get()
             try:
-                return _fetch(connection, task, self._out)
+                return fetch_study(connection, task, self._out)
             finally:
                 idle.put(connection)
 
@@ -227,57 +222,3 @@ class Pull:
         recoded = "The archive does not send images as stored, so it may have recoded them."
         if not (is_as_stored or recoded in summary.warnings):
             summary.warnings.append(recoded)
-
-
-def _matched(accession: str, row: int, studies: Sequence["Study"]) -> list[_Task]:
-    """One woman's studies under one number are all hers to fetch. Two women's are nobody's."""
-    if not studies:
-        return [_Task(Pulled(accession, row, Status.NOT_FOUND))]
-    patients = {each.patient if any(each.patient) else each.uid for each in studies}
-    if len(patients) > 1:
-        note = f"studies of {len(patients)} patients have this number, so none was fetched"
-        return [_Task(Pulled(accession, row, Status.AMBIGUOUS, note=note))]
-    note = f"one of {len(studies)} studies of a patient under this number" * (len(studies) > 1)
-    return [_Task(Pulled(accession, row, Status.WHOLE, note=note), each) for each in studies]
-
-
-def _fetch(connection: "Connection", task: _Task, out: Path) -> tuple[Pulled, int, bool]:
-    """Return what became of a study, how many images were fetched, and if all came as stored."""
-    from cad.io.dicomweb.download import download, fault_in
-    from cad.io.dicomweb.instances import instances_of, mammograms_among
-
-    entry, study = task
-    if study is None:
-        return entry, 0, True
-    folder, faults, as_stored = out / f"study-{_code(study.uid)}", [], []
-    try:
-        listed = instances_of(connection, study)
-    except ItemError as error:
-        note = f"its images cannot be listed: {error}"
-        return entry._replace(status=Status.INCOMPLETE, folder=folder.name, note=note), 0, True
-    wanted = mammograms_among(listed)
-    for instance in wanted:
-        path = folder / f"{_code(instance.uid)}.dcm"
-        try:
-            if fault_in(path, instance):
-                as_stored.append(download(connection, instance, path))
-        except ItemError as error:
-            faults.append(str(error))
-    notes = []
-    if faults:
-        causes = ", and ".join(dict.fromkeys(faults))
-        notes.append(f"it lacks {len(faults)} of {len(wanted)} images: {causes}")
-    if len(listed) < (study.instances or 0):
-        notes.append(f"the archive counts {study.instances} objects in it, but lists {len(listed)}")
-    entry = entry._replace(folder=folder.name if wanted else "", images=len(wanted) - len(faults))
-    if notes:
-        entry = entry._replace(status=Status.INCOMPLETE, note="; ".join(notes))
-    elif not wanted:
-        entry = entry._replace(status=Status.NO_MAMMOGRAMS)
-    return entry, len(as_stored), all(as_stored)
-
-
-def _code(uid: str) -> str:
-    """A UID is no name for a file: it may hold a date or a patient's number."""
-    digest = hashlib.sha256(uid.encode(errors="replace")).digest()
-    return f"{int.from_bytes(digest) % 10**_DIGITS:0{_DIGITS}}"

@@ -4,8 +4,9 @@ No message repeats what the archive or a library said, which may hold a secret o
 """
 
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from itertools import count
 from typing import Any, Self, TypeVar
@@ -18,6 +19,7 @@ from cad.io.dicomweb.access import HOW_TO_SIGN_IN, Access, ArchiveError, ItemErr
 
 WAITS_S = (1.0, 2.0, 4.0)  # before each further try
 MAX_WAIT_S = 60  # however long a busy archive asks for
+MAX_IN_A_ROW = 6  # failures, which is more than one exam of four views
 _BUSY = (408, 429, 502, 503, 504)
 _WRONG_PLACE = (400, 404, 405)
 _IN_ONE_PIECE = 1 << 40  # the client's upload in pieces would be empty when tried again
@@ -60,11 +62,11 @@ class _Session(requests.Session):
     def get_redirect_target(self, resp: requests.Response) -> str | None:
         if (target := super().get_redirect_target(resp)) is None:
             return None
-        old, new = urlsplit(resp.url), urlsplit(urljoin(resp.url, target))
         is_repeated = resp.request.method == "GET" or resp.status_code in (307, 308)
-        if old[:2] != new[:2] or not is_repeated:
-            raise requests.TooManyRedirects
-        return target
+        with suppress(ValueError):  # it is no address
+            if is_repeated and urlsplit(urljoin(resp.url, target))[:2] == urlsplit(resp.url)[:2]:
+                return target
+        raise requests.TooManyRedirects
 
 
 class Connection:
@@ -77,7 +79,7 @@ class Connection:
 
     def __init__(self, access: Access, stop: threading.Event | None = None) -> None:
         self.access, self._stop = access, stop or threading.Event()
-        self.outages = 0  # how many downloads in a row have met one
+        self._outages = Counter[str]()  # in a row, in each kind of task
         self.session = _Session(access)
         self.client = DICOMwebClient(
             access.url, self.session, chunk_size=_IN_ONE_PIECE, timeout=access.timeout_s
@@ -114,6 +116,18 @@ class Connection:
             self.check_stop(min(int(asked), MAX_WAIT_S) if asked.isdecimal() else WAITS_S[tried])
         raise fault  # outside the handler, so that no traceback leads to the request
 
+    @contextmanager
+    def bearing_outages(self, task: str) -> Iterator[None]:
+        """Blame an outage on one item at first: a failed disk must not bar the way to the rest."""
+        try:
+            yield
+        except OutageError:
+            self._outages[task] += 1
+            if self._outages[task] >= MAX_IN_A_ROW:
+                raise
+            raise ItemError("the archive was silent, busy or down") from None
+        self._outages[task] = 0
+
     def not_dicomweb(self, cause: str) -> ArchiveError:
         """Return the error for an address at which something else answers."""
         return ArchiveError(
@@ -147,10 +161,7 @@ class Connection:
         if status == HTTPStatus.UNAUTHORIZED:
             cause, verb = "wants to know who we are", "Set"
             if self.access.authorization:
-                cause, verb = (
-                    "refuses our password or token, which may have expired",
-                    "Check",
-                )
+                cause, verb = "refuses our password or token, which may have expired", "Check"
             return ArchiveError(f"{url}: {cause} ({said}). {verb} {HOW_TO_SIGN_IN}."), False
         if status in _BUSY:
             return OutageError(f"{url}: is busy or down ({said}). Try later. {again}"), True

@@ -15,38 +15,26 @@ from pydicom.dataelem import RawDataElement
 
 from cad.errors import ImageError
 from cad.io.dicomweb.access import ItemError
-from cad.io.dicomweb.connection import BrokenAnswerError, Connection, OutageError
+from cad.io.dicomweb.connection import BrokenAnswerError, Connection
 from cad.io.dicomweb.instances import Instance, is_uid
 from cad.io.files import whole_file
 from cad.io.images.dicom.file import open_dicom
 from cad.io.images.opening import blaming
 
 MAX_OBJECT_BYTES = 16 << 30  # an answer that never ends must not fill the disk
-MAX_OUTAGES = 6  # in a row, which is more than one exam of four views
 _ANY_WAY = 'multipart/related; type="application/dicom"'
 _AS_STORED = f"{_ANY_WAY}; transfer-syntax=*"
 _CHUNK_BYTES = 1 << 20
 _MAX_HEADING_BYTES = 1 << 16
 _UNDEFINED_LENGTH = 0xFFFFFFFF
 _CUT_SHORT = "the archive's answer was cut short"
+_ENDS_EARLY = "what the archive sent ends before its pixels do"
 
 
 def download(connection: Connection, instance: Instance, path: Path) -> bool:
     """Write an object to a file, which appears only if whole. Tell whether it came as stored."""
     if not all(map(is_uid, instance[:3])):
         raise ItemError("the archive gives it a UID that is not valid")
-    try:
-        is_as_stored = _as_stored_if_offered(connection, instance, path)
-    except OutageError:  # one image on a failed disk must not bar the way to all the others
-        connection.outages += 1
-        if connection.outages >= MAX_OUTAGES:
-            raise
-        raise ItemError("the archive was silent, busy or down") from None
-    connection.outages = 0
-    return is_as_stored
-
-
-def _as_stored_if_offered(connection: Connection, instance: Instance, path: Path) -> bool:
     try:
         connection.ask(partial(_fetch, connection, instance, path, _AS_STORED))
     except ItemError as error:
@@ -67,12 +55,14 @@ def fault_in(path: Path, instance: Instance) -> str:
             size = path.stat().st_size
     except ImageError:
         return "what the archive sent is damaged, or is not DICOM"
+    if not tags:  # as pydicom leaves a file whose compressed pixels are cut short
+        return _ENDS_EARLY
     if found != (instance.uid, instance.study):
         return "what the archive sent is not the object that was asked for"
     if isinstance(pixels, RawDataElement) and pixels.length != _UNDEFINED_LENGTH:
         held = size - pixels.value_tell if pixels.value is None else len(pixels.value)
         pixels = pixels if held >= pixels.length else None
-    return "what the archive sent ends before its pixels do" if pixels is None else ""
+    return _ENDS_EARLY if pixels is None else ""
 
 
 def _fetch(connection: Connection, instance: Instance, path: Path, accept: str) -> None:

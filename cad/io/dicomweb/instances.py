@@ -34,6 +34,12 @@ class Instance(NamedTuple):
     sop_class: str
     modality: str
 
+    @property
+    def is_described(self) -> bool:
+        """Whether it can be fetched, and told from a mammogram."""
+        needs_modality = self.sop_class in (*_RADIOGRAPHS, uid.SecondaryCaptureImageStorage)
+        return bool(self.series and self.sop_class and (self.modality or not needs_modality))
+
 
 def is_uid(text: str) -> bool:
     """Tell whether a text can safely be a UID in an address."""
@@ -54,7 +60,7 @@ def instances_of(connection: Connection, study: Study) -> list[Instance]:
                 *(text_in(record, name) for name in ("SOPClassUID", "Modality")),
             )
             found[instance.uid] = instance
-        is_described = all(each.series and any(each[-2:]) for each in found.values())
+        is_described = all(each.is_described for each in found.values())
         return is_described and len(found) >= (study.instances or float("inf"))
 
     search = partial(client.search_for_instances, study.uid, fields=_OF_AN_INSTANCE)
@@ -65,6 +71,10 @@ def instances_of(connection: Connection, study: Study) -> list[Instance]:
         except ItemError:
             if pages.is_cut and study.instances is None:
                 raise ItemError("the archive lists only some of its objects") from None
+            if not all(each.is_described or each.modality for each in found.values()):
+                raise ItemError("the archive does not say what kind its objects are") from None
+    if not found:
+        raise ItemError("the archive lists nothing in it")
     return list(found.values())
 
 

@@ -63,7 +63,11 @@ class StudySearch:
         self.doubts: list[str] = []
 
     def with_accession(self, accession: str) -> list[Study]:
-        """Return the studies that have this very number, though an archive may match loosely."""
+        """Return the studies that have this very number, though an archive may match loosely.
+
+        Raises:
+            ItemError: The archive fails the search for this number.
+        """
         key = accession.casefold()
         found = self._search(
             {"AccessionNumber": accession}, lambda e: key in e.accession.casefold()
@@ -141,7 +145,10 @@ class StudySearch:
             return low <= study.day <= high
 
         days = {"StudyDate": low if low == high else f"{low}-{high}"}
-        return self._search(days | more, fits, enough, only_mammography=True)
+        try:
+            return self._search(days | more, fits, enough, only_mammography=True)
+        except ItemError as error:
+            raise _UnsearchableError(self._connection.fatal(error, "search")) from None
 
     def _search(
         self,
@@ -156,22 +163,17 @@ class StudySearch:
             connection.client.search_for_studies, fields=_OF_A_STUDY, search_filters=filters
         )
         pages = Pages(connection, search, "StudyInstanceUID")
-        try:
-            for page in pages:
-                fitting = list(filter(fits, map(_study, page)))
-                number += len(page)
-                if number == len(page) >= LEAST_CAP and not fitting:
-                    raise _UnsearchableError(
-                        f"{connection.access.url}: answers a search by {next(iter(filters))} with "
-                        "other studies. Ask its administrator whether it can be searched so."
-                    )
-                studies += (
-                    each for each in fitting if each.may_be_mammography or not only_mammography
+        for page in pages:
+            fitting = list(filter(fits, map(_study, page)))
+            number += len(page)
+            if number == len(page) >= LEAST_CAP and not fitting:
+                raise _UnsearchableError(
+                    f"{connection.access.url}: answers a search by {next(iter(filters))} with "
+                    "other studies. Ask its administrator whether it can be searched so."
                 )
-                if 0 < enough <= number:
-                    break
-        except ItemError as error:
-            raise _UnsearchableError(connection.fatal(error, "search")) from None
+            studies += (each for each in fitting if each.may_be_mammography or not only_mammography)
+            if 0 < enough <= number:
+                break
         self._most = max(self._most, number)
         return _Found(studies, number, pages.is_cut, not pages.is_repeated)
 

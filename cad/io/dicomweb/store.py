@@ -1,7 +1,7 @@
 """Storing one object (STOW-RS), and believing it stored only on the archive's word."""
 
 import warnings
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from http import HTTPStatus
 from xml.etree.ElementTree import ParseError
@@ -32,9 +32,10 @@ def store(connection: Connection, dataset: Dataset) -> str:
     Raises:
         ArchiveError: It would take no other either.
     """
-    fault = ""
+    fault, has_answered = "", bool(connection.session.latest.status_code)
     try:
-        reply = connection.ask(partial(_send, connection, dataset))
+        with connection.bearing_outages("storage") if has_answered else nullcontext():
+            reply = connection.ask(partial(_send, connection, dataset))
     except ItemError as error:
         if error.status in _NO_SERVICE:
             raise connection.fatal(error, "storage") from None

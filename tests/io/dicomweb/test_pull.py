@@ -246,3 +246,94 @@ def test_a_table_of_the_users_own_is_not_overwritten(archive, tmp_path):
     (tmp_path / "pull.csv").write_text("accession\n001\n")
     with pytest.raises(cad.CadError, match="is not a table of cad"):
         cad.pull(archive.url, accessions=tmp_path / "pull.csv", out=tmp_path)
+
+
+def statuses(folder):
+    return [row["status"] for row in rows(folder / "pull.csv")]
+
+
+def test_a_stopped_pull_leaves_a_table_of_what_is_whose(archive, tmp_path):
+    archive.held, numbers = [*exam(1), *exam(2)], ["001", "002", "009"]
+    cad.pull(archive.url, accessions=numbers, out=tmp_path)
+    folders, meanwhile = [row["folder"] for row in rows(tmp_path / "pull.csv")], []
+    archive.fail("1.2.2/inst", lambda _: meanwhile.extend(statuses(tmp_path)) or (401, {}, b""))
+
+    with pytest.raises(ArchiveError, match="401"):
+        cad.pull(archive.url, accessions=numbers, out=tmp_path)
+
+    assert meanwhile == ["incomplete", "incomplete", "not found"]
+    assert statuses(tmp_path) == ["whole", "incomplete", "not found"]
+    assert [row["folder"] for row in rows(tmp_path / "pull.csv")] == folders
+
+
+@pytest.mark.parametrize(
+    ("pattern", "status"), [("Number=001", 400), ("Number=001", 500), ("1.2.1/inst", 504)]
+)
+def test_a_number_that_the_archive_fails_bars_no_other(archive, tmp_path, pattern, status):
+    archive.held = [*exam(1), *exam(2)]
+    archive.fail(pattern, (status, {}, b""))
+    [failure] = cad.pull(archive.url, accessions=["001", "002"], out=tmp_path).failures
+    assert failure.startswith("001 (row 1): incomplete")
+    assert images(tmp_path) == as_stored(exam(2))
+
+
+@pytest.mark.parametrize(("count", "asked"), [(2, 2), (50, 6)])
+def test_an_archive_that_fails_every_search_stops_the_run(archive, tmp_path, count, asked):
+    with pytest.raises(ArchiveError, match="offers no such search"):
+        cad.pull(f"{archive.url}x", accessions=list(map(str, range(count))), out=tmp_path)
+    assert len(archive.requests) == asked
+
+
+def test_her_ultrasound_under_the_same_number_is_no_failure(archive, tmp_path):
+    scan = {"SOPClassUID": uid.UltrasoundImageStorage, "Modality": "US"}
+    archive.held = [*exam(1), *exam(2, AccessionNumber="001", PatientID="ID-1", **scan)]
+    summary = cad.pull(archive.url, accessions=["001"], out=tmp_path)
+    assert (summary.images, summary.failures, statuses(tmp_path)) == (2, [], ["whole"])
+
+
+@pytest.mark.parametrize("has_metadata", [True, False])
+def test_plates_are_not_lost_where_a_search_leaves_out_the_modality(
+    archive, tmp_path, has_metadata
+):
+    archive.held = exam(1, SOPClassUID=uid.ComputedRadiographyImageStorage)
+
+    def answer(request):
+        if "metadata" in request.path:
+            return None if has_metadata else (404, {}, b"")
+        status, headers, body = archive.answer(request)
+        return status, headers, body.replace(b"00080060", b"00080064")
+
+    archive.fail("instances\\?|metadata", answer)
+    summary = cad.pull(archive.url, dates=JANUARY, out=tmp_path)
+    assert (summary.images, len(summary.failures)) == ((2, 0) if has_metadata else (0, 1))
+
+
+def test_a_study_in_which_nothing_is_listed_is_incomplete(archive, tmp_path):
+    archive.held, archive.counts = exam(1), False
+    archive.fail("instances\\?|metadata", (204, {}, b""))
+    [failure] = cad.pull(archive.url, dates=JANUARY, out=tmp_path).failures
+    assert "lists nothing in it" in failure
+
+
+def test_the_table_of_another_list_is_kept(archive, tmp_path):
+    archive.held = [*exam(1), *exam(2)]
+    for numbers in (["001"], ["001"], ["009", "001"]):
+        assert not cad.pull(archive.url, accessions=numbers, out=tmp_path).warnings
+    earlier = (tmp_path / "pull.csv").read_bytes()
+    [warning] = cad.pull(archive.url, accessions=["002"], out=tmp_path).warnings
+    assert "pull-1.csv" in warning
+    assert (tmp_path / "pull-1.csv").read_bytes() == earlier
+
+
+def test_a_compressed_image_that_is_cut_short_is_called_so(archive, tmp_path):
+    archive.held = exam(1, views=1)
+    archive.held[0].compress(uid.RLELossless, generate_instance_uid=False)
+    archive.fail("/series/", (200, MULTIPART, wrapped(encoded(archive.held[0])[:-900])))
+    [failure] = cad.pull(archive.url, accessions=["001"], out=tmp_path).failures
+    assert "ends before its pixels do" in failure
+
+
+def test_a_redirect_to_no_address_is_a_clear_error(archive, tmp_path):
+    archive.fail("GET", (302, {"Location": "http://[::1"}, b""))
+    with pytest.raises(ArchiveError, match="redirects elsewhere"):
+        cad.pull(archive.url, dates=JANUARY, out=tmp_path)

@@ -102,6 +102,7 @@ REFUSALS = [
     ((200, JSON, receipt("FailedSOPSequence", "1.2", 0xA701)), "out of space"),
     ((409, JSON, receipt("FailedSOPSequence", "1.2", 0xC000)), "cannot understand"),
     ((202, {"Content-Type": "application/dicom+xml"}, XML), "this kind of object"),
+    ((504, {}, b""), "silent, busy or down"),
     ((413, {}, b"too large"), "answered 413"),
     ((409, JSON, json.dumps(["junk"]).encode()), "answered 409"),
     ((202, {}, b""), "does not say that it stored it"),
@@ -140,3 +141,11 @@ def test_an_archive_without_storage_stops_the_push_at_once(archive, results):
     with pytest.raises(ArchiveError, match="offers no such storage"):
         cad.push(results, archive.url)
     assert len(archive.requests) == 1
+
+
+@pytest.mark.parametrize(("stored", "tried"), [(0, 1), (1, 7)])
+def test_an_archive_that_is_down_or_goes_down_stops_the_push(archive, results, stored, tried):
+    archive.fail("POST", lambda _: len(archive.stored) == stored and (503, {}, b""))
+    with pytest.raises(ArchiveError, match="is busy or down"):
+        cad.push(results, archive.url)
+    assert len(archive.requests) == stored + 4 * (tried - stored)
