@@ -5,8 +5,8 @@
     python scripts/check_in_ohif.py RESULTS package/dist --out SCREENSHOTS
 
 It prints a line for each check, and exits with 1 if any fails. The screenshots show the patient's
-name. It needs Linux, Chromium, Debian's orthanc and orthanc-dicomweb, and the extra `test-pages`.
-Orthanc listens on every address, so all of it runs in a network namespace with no way out.
+name. It needs the extra `test-pages`, and Debian's chromium, iproute2, orthanc and
+orthanc-dicomweb. Orthanc listens on every address, so all runs in a closed network namespace.
 """
 
 import argparse

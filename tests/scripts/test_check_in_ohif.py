@@ -2,12 +2,12 @@
 
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
 import cad
+from scripts.benchmark_pull.orthanc import what_is_missing
 from tests.scripts.running import run_script
 
 pytest.importorskip("playwright")
@@ -18,10 +18,10 @@ CHECKS = ("pictures", "report", "segmentation-1")
 
 @pytest.fixture(scope="module")
 def results(sample_data, tmp_path_factory):
-    if not (shutil.which("chromium") and Path("/usr/share/orthanc/plugins").is_dir()):
-        pytest.skip("Chromium or Orthanc is not installed")
-    if subprocess.run(["unshare", "--map-root-user", "--net", "true"]).returncode:
-        pytest.skip("this system gives no network namespace")
+    if not (shutil.which("chromium") and Path("/bin/ip").exists()):
+        pytest.skip("install Debian's chromium and iproute2")
+    if missing := what_is_missing():
+        pytest.skip(missing)
     out = tmp_path_factory.mktemp("results")
     return cad.detect(sample_data / "synthetic_01.dcm", out=out, dicom=True, masks=True).out
 
