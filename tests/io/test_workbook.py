@@ -118,3 +118,13 @@ def test_any_damage_to_a_sheet_gives_a_table_or_a_dataset_error(suffix, part, tm
             assert all(len(row.cells) >= len(sheet.header) for row in sheet.rows)
 
     check()
+
+
+def test_a_number_has_the_leading_zeros_that_its_format_shows(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["accession", "x", "y"])
+    book.active.append([412345, 2.5, 7])
+    for each, code in zip(book.active[2], ("00000000", "0000", "0.00"), strict=True):
+        each.number_format = code
+    book.save(tmp_path / "list.xlsx")
+    assert read_sheet(tmp_path / "list.xlsx").rows[0].cells == ("00412345", "2.5", "7")

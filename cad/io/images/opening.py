@@ -1,5 +1,6 @@
 """Opening a file, an array or a DICOM data set as far as its header."""
 
+import os
 import stat
 import warnings
 from collections.abc import Callable, Iterator
@@ -65,6 +66,8 @@ def open_file(path: Path) -> Opened:
     start = first_bytes(path)
     found = image_format(start)
     if found is None:
+        if path.suffix.lower() == ".zip" and not os.path.lexists(path):
+            raise UnusableError("is a ZIP file within another. Unpack the outer one.")
         other = other_format(start)
         raise UnusableError(
             f"is {f'{other}, ' if other else ''}not an image that can be read. "

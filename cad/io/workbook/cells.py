@@ -52,9 +52,10 @@ class Cells:
                     self.put(row, column, text)
 
 
-def number_text(number: float) -> str:
-    """Return a number as a spreadsheet shows it in full."""
-    return f"{number:.{_DIGITS}g}"
+def number_text(number: float, code: str = "") -> str:
+    """Return a number in full, with the leading zeros of a format's ``code`` such as 00000."""
+    is_padded = set(code) == {"0"} and number.is_integer()
+    return f"{number:.{_DIGITS}g}".zfill(len(code) * is_padded)
 
 
 def date_text(days: float, *, from_1904: bool) -> str:

@@ -49,7 +49,8 @@ def _text(cell: Element, said: dict[str, str]) -> str:
     lines = [_line(part) for part in cell if local(part.tag) == "p"]  # a comment is no line
     if said.get("value-type") != "error":
         if "value" in said:
-            return number_text(float(said["value"]))
+            shown = "".join(lines)
+            return number_text(float(said["value"]), "0" * len(shown) * shown.isdecimal())
         if "date-value" in said:
             return said["date-value"].removesuffix("T00:00:00").replace("T", " ")
         if "boolean-value" in said:

@@ -18,18 +18,19 @@ def read(path: Path, cells: Cells) -> None:
             cells.begin(sheet.name)
             for number, row in enumerate(sheet.get_rows(), start=1):
                 for column, cell in enumerate(row):
-                    cells.put(number, column, _text(cell, from_1904=bool(book.datemode)))
+                    cells.put(number, column, _text(cell, book))
             cells.merge((top + 1, end, left) for top, end, left, _ in sheet.merged_cells)
 
 
-def _text(cell: Any, *, from_1904: bool) -> str:
+def _text(cell: Any, book: Any) -> str:
     import xlrd
 
     match cell.ctype:
         case xlrd.XL_CELL_NUMBER:
-            return number_text(cell.value)
+            shown = book.format_map.get(book.xf_list[cell.xf_index].format_key)
+            return number_text(cell.value, getattr(shown, "format_str", None) or "")
         case xlrd.XL_CELL_DATE:
-            return date_text(cell.value, from_1904=from_1904)
+            return date_text(cell.value, from_1904=bool(book.datemode))
         case xlrd.XL_CELL_BOOLEAN:
             return str(bool(cell.value))
         case xlrd.XL_CELL_ERROR:

@@ -32,7 +32,7 @@ class _Book:
     """What a cell may refer to."""
 
     strings: list[str]
-    is_date: list[bool]  # for each style
+    formats: list[str]  # the code of each style's
     from_1904: bool
 
 
@@ -46,7 +46,7 @@ def read(archive: ZipFile, cells: Cells) -> None:
     about = [(tag, attributes(each)) for tag, each in _of(archive, main, "sheet", "workbookPr")]
     book = _Book(
         [_string(each) for _, each in _of(archive, parts.get("sharedStrings"), "si")],
-        _date_styles(archive, parts.get("styles")),
+        _formats(archive, parts.get("styles")),
         any(said.get("date1904") in ("1", "true") for _, said in about),
     )
     for tag, said in about:
@@ -84,9 +84,10 @@ def _text(cell: Element, book: _Book) -> str:
     if kind != "n":  # an error, a formula's string, or a date as ISO writes it
         return value
     style = int(cell.get("s", 0))
-    if any(book.is_date[style : style + 1]):
+    code = "".join(book.formats[style : style + 1])
+    if re.search("[dmyhs]", code):
         return date_text(float(value), from_1904=book.from_1904)
-    return number_text(float(value))
+    return number_text(float(value), code)
 
 
 def _string(item: Element) -> str:
@@ -96,15 +97,15 @@ def _string(item: Element) -> str:
     return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
 
 
-def _date_styles(archive: ZipFile, part: str | None) -> list[bool]:
-    is_date, styles = dict.fromkeys(_DATE_FORMATS, True), []
+def _formats(archive: ZipFile, part: str | None) -> list[str]:
+    codes, styles = dict.fromkeys(_DATE_FORMATS, "d"), []
     for tag, listed in _of(archive, part, "numFmts", "cellXfs"):
         for each in listed:
             if tag == "cellXfs":
-                styles.append(is_date.get(each.get("numFmtId", ""), False))
+                styles.append(codes.get(each.get("numFmtId", ""), ""))
             else:
                 code = _LITERAL.sub("", each.get("formatCode", "")).lower()
-                is_date[each.attrib["numFmtId"]] = bool(re.search("[dmyhs]", code))
+                codes[each.attrib["numFmtId"]] = code
     return styles
 
 
