@@ -11,15 +11,17 @@ Row = dict[str, Any]
 
 CLUSTER_MEASURES = ("extent_mm", "hull_area_mm2", "per_cm2", "linearity")
 DESCRIPTORS = ("morphology", "distribution", "suspicion")
+DEPTH_COLUMNS = ("slice", "first_slice", "last_slice", "from_depth_mm", "to_depth_mm")
 CLUSTER_COLUMNS = (
     *("image", "rank", "score", "x", "y", "x0", "y0", "x1", "y1", "size_mm", "specks"),
     *CLUSTER_MEASURES,
     *DESCRIPTORS,
+    *DEPTH_COLUMNS,
 )
 ARTERIAL, BENIGN = "arterial", "benign"  # the kinds of calcium that is no cluster
-OTHER_COLUMNS = ("image", "kind", "score", "x0", "y0", "x1", "y1", "area_mm2")
+OTHER_COLUMNS = ("image", "kind", "score", "x0", "y0", "x1", "y1", "area_mm2", "slice")
 CALCIFICATION_MEASURES = ("x", "y", "area_mm2", "diameter_mm", "length_mm", "width_mm", "contrast")
-CALCIFICATION_COLUMNS = ("image", "cluster", *CALCIFICATION_MEASURES, "label")
+CALCIFICATION_COLUMNS = ("image", "cluster", *CALCIFICATION_MEASURES, "label", "slice")
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Calcification:
         width_mm: The short axis of that ellipse.
         contrast: Its peak above the surrounding tissue, in deviations of that tissue.
         outline: The (x, y) corners of the closed path along the outer sides of its pixels.
+        slice: In a volume, the number of the slice in which it is sharpest.
     """
 
     x: float
@@ -53,6 +56,7 @@ class Calcification:
     width_mm: float
     contrast: float
     outline: tuple[Point, ...] = field(repr=False)
+    slice: int | None = None
 
 
 @dataclass(frozen=True)
@@ -75,6 +79,9 @@ class Cluster:
         distribution: A suggested BI-RADS term for their arrangement.
         suspicion: From 0 to 1. It ranks clusters by their likeness to malignant ones, and is no
             probability of cancer.
+        slice: In a volume, the number of the slice at its middle, as ``Slice.number`` counts.
+        slice_range: The numbers of the outermost slices that hold its calcifications.
+        depth_range_mm: The depths of those two.
     """
 
     x: float
@@ -91,6 +98,9 @@ class Cluster:
     morphology: str | None = None
     distribution: str | None = None
     suspicion: float | None = None
+    slice: int | None = None
+    slice_range: tuple[int, int] | None = None
+    depth_range_mm: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -104,6 +114,7 @@ class Other:
         score: From 0 to 1. It ranks the findings of one kind.
         area_mm2: The area of its calcium.
         outlines: Around each piece of that calcium, as a calcification's outline is.
+        slice: In a volume, the number of the slice in which it is sharpest.
     """
 
     kind: str
@@ -111,6 +122,7 @@ class Other:
     score: float
     area_mm2: float = 0.0
     outlines: tuple[tuple[Point, ...], ...] = field(default=(), repr=False)
+    slice: int | None = None
 
 
 @dataclass(frozen=True)
@@ -122,7 +134,9 @@ class Result:
     ``unclustered`` holds the calcifications outside these clusters, or None if the model outlines
     no calcifications. ``inverted`` says whether the image was turned from a negative, and is None
     in a stored result that does not say. ``others`` holds the calcium that is no cluster, or None
-    if the model does not tell kinds apart.
+    if the model does not tell kinds apart. ``slices`` is the number of a volume's slices, or None
+    for a 2D image; a volume's ``spacing_mm`` is that of its middle slice. ``series_sha256`` is
+    a digest of a volume's files, if it has several.
     """
 
     image: str
@@ -140,6 +154,8 @@ class Result:
     unclustered: tuple[Calcification, ...] | None = field(default=None, repr=False)
     inverted: bool | None = None
     others: tuple[Other, ...] | None = None
+    slices: int | None = None
+    series_sha256: str = field(default="", compare=False, repr=False)
 
     @property
     def arterial_mm2(self) -> float | None:
@@ -156,6 +172,7 @@ class Result:
             | dict(zip(("x0", "y0", "x1", "y1"), cluster.box, strict=True))
             | {"size_mm": cluster.size_mm, "specks": len(cluster.specks)}
             | _cells(cluster, (*CLUSTER_MEASURES, *DESCRIPTORS))
+            | _depth_cells(cluster)
             for rank, cluster in enumerate(self.clusters, start=1)
         ]
 
@@ -164,7 +181,7 @@ class Result:
         return [
             {"image": self.image, "kind": other.kind, "score": other.score}
             | dict(zip(("x0", "y0", "x1", "y1"), other.box, strict=True))
-            | {"area_mm2": other.area_mm2}
+            | {"area_mm2": other.area_mm2, "slice": other.slice}
             for other in self.others or ()
         ]
 
@@ -179,7 +196,7 @@ class Result:
         return [
             {"image": self.image, "cluster": rank}
             | _cells(each, CALCIFICATION_MEASURES)
-            | {"label": label}
+            | {"label": label, "slice": each.slice}
             for label, (rank, each) in enumerate(self.calcifications(), start=1)
         ]
 
@@ -217,6 +234,12 @@ class Result:
 def in_reading_order(calcifications: Iterable[Calcification]) -> tuple[Calcification, ...]:
     """Return the ``calcifications`` from the top of the image down."""
     return tuple(sorted(calcifications, key=lambda each: (each.y, each.x)))
+
+
+def _depth_cells(cluster: Cluster) -> Row:
+    unknown = None, None
+    cells = cluster.slice, *(cluster.slice_range or unknown), *(cluster.depth_range_mm or unknown)
+    return dict(zip(DEPTH_COLUMNS, cells, strict=True))
 
 
 def _cells(finding: object, names: Iterable[str]) -> Row:

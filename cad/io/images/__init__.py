@@ -1,4 +1,4 @@
-"""One image from a file, an array or a DICOM data set.
+"""One image or volume from a file, an array or a DICOM data set.
 
 ``header`` and ``spacing`` hold what a file says before it is decoded. pydicom is imported only when
 a DICOM file is met.
@@ -12,6 +12,8 @@ from cad.io.images.reading import (
     read_identity,
     read_mammogram,
     read_mask,
+    read_view,
+    read_volume_header,
 )
 
 __all__ = [
@@ -22,4 +24,6 @@ __all__ = [
     "read_identity",
     "read_mammogram",
     "read_mask",
+    "read_view",
+    "read_volume_header",
 ]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 _JPEG_START = b"\xff\xd8"
 _JPEG_2000_START = b"\xff\x4f\xff\x51"
-_END = b"\xff\xd9"  # in all of the family; no coded data can hold it
+END = b"\xff\xd9"  # in all of the family; no coded data can hold it
 _START_OF_SCAN = 0xDA
 _JPEG_LS_FRAME = 0xF7
 _LOSSLESS_FRAMES = {0xC3, 0xC7, 0xCB, 0xCF}
@@ -43,11 +43,12 @@ def read_frame(stream: bytes) -> Frame:
         raise ValueError("the compressed data ends within its header") from None
 
 
-def decode(stream: bytes, frame: Frame) -> NDArray[Any]:
+def decode(stream: bytes, frame: Frame, threads: int = 1) -> NDArray[Any]:
     """Decode a whole stream, whose frame the caller has found to be of a fit size."""
-    if stream.rfind(_END) < frame.data_start:
+    if stream.rfind(END) < frame.data_start:
         raise ValueError("the compressed data has no end marker")
-    pixels: NDArray[Any] = getattr(imagecodecs, f"{_CODECS[frame.kind]}_decode")(stream)
+    options = {"numthreads": threads} if frame.kind == "JPEG 2000" else {}
+    pixels: NDArray[Any] = getattr(imagecodecs, f"{_CODECS[frame.kind]}_decode")(stream, **options)
     return pixels
 
 

@@ -1,15 +1,21 @@
 """What a file says about its image, before any pixel is decoded."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
 from cad.core.study import PLAIN
+from cad.core.volume import Slice
 
 MAX_PIXELS = 150_000_000  # a 24 x 30 cm film scanned at 0.025 mm has 115 million
 MAX_FILE_BYTES = 512 << 20  # the largest image at 24 bits a pixel, uncompressed
+# The largest real volumes have about 100 frames of 14 megapixels, and most are under 1 GB.
+MAX_FRAMES, MAX_FRAME_PIXELS, MAX_VOLUME_PIXELS = 500, 40_000_000, 2_000_000_000
+MAX_VOLUME_BYTES = 4 << 30
 MIN_SIDE_PX = 8  # a crop of 4 mm, at the coarsest spacing that a file is believed
 
 
@@ -38,6 +44,20 @@ class Decoded(NamedTuple):
     stored_sample: NDArray[Any] | None = None
 
 
+class StoredVolume(NamedTuple):
+    """A volume that has been found whole, and is yet to be decoded.
+
+    Attributes:
+        slices: In order of depth. Each one's spacing is a multiple of the header's.
+        decode: Takes a slice's number, and how many threads may work on it.
+        files: The one that holds each slice, by number, unless the volume is in memory.
+    """
+
+    slices: tuple[Slice, ...]
+    decode: Callable[[int, int], Decoded]
+    files: tuple[Path, ...]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Identity:
     """What a file says of whose picture it is, and of what. Even a refused file may say it.
@@ -59,6 +79,11 @@ class Identity:
             ``SIO``, ``ISO`` or ``SPECIMEN``.
         kind: One of those in ``cad.core.study``.
         raw: Whether this is detector data, not yet processed for display.
+        series: Equal in the files of one volume, if this one may be among several.
+        number: The InstanceNumber of such a file.
+        is_slice: Whether it says that it is part of a volume. If not, only their number can tell.
+        lesser: Ranks the forms of one sweep: an object of slices, a series of them, slabs, and
+            what cannot be read.
 
     What a file does not state is empty, or None.
     """
@@ -76,6 +101,10 @@ class Identity:
     view: str = ""
     kind: str = PLAIN
     raw: bool = False
+    series: str = field(default="", repr=False)
+    number: int = 0
+    is_slice: bool = False
+    lesser: int = 0
 
     @property
     def patient_id(self) -> str:
@@ -100,6 +129,7 @@ class Header(Identity):
         age_years: The patient's age at the exam.
         density: The BI-RADS breast density, ``A`` to ``D``.
         vendor: The scanner's manufacturer, as the file spells it.
+        frames: The number of a volume's slices, or else 1.
 
     What a file does not state is empty, or None.
     """
@@ -116,10 +146,22 @@ class Header(Identity):
     age_years: int | None = field(default=None, repr=False)
     density: str = ""
     vendor: str = ""
+    frames: int = 1
 
     def __post_init__(self) -> None:
         size = f"{self.width} x {self.height} pixels"
-        if self.width * self.height > MAX_PIXELS:
+        area_px = self.width * self.height
+        if self.frames > 1 and (
+            self.frames > MAX_FRAMES
+            or area_px > MAX_FRAME_PIXELS
+            or area_px * self.frames > MAX_VOLUME_PIXELS
+        ):
+            raise UnusableError(
+                f"is {self.frames:,} frames of {size}, over the limit for a volume: {MAX_FRAMES} "
+                f"frames, of {MAX_FRAME_PIXELS // 10**6} megapixels each and "
+                f"{MAX_VOLUME_PIXELS // 10**6:,} in all. Reduce it first."
+            )
+        if area_px > MAX_PIXELS:
             raise UnusableError(
                 f"is {size}, over the limit of {MAX_PIXELS // 10**6} megapixels. Reduce it first."
             )

@@ -13,7 +13,15 @@ from numpy.typing import NDArray
 from cad.errors import ImageError
 from cad.io.images import rasters
 from cad.io.images.formats import Format, first_bytes, image_format, other_format
-from cad.io.images.header import MAX_FILE_BYTES, Decoded, Header, UnusableError, damaged
+from cad.io.images.header import (
+    MAX_FILE_BYTES,
+    MAX_VOLUME_BYTES,
+    Decoded,
+    Header,
+    StoredVolume,
+    UnusableError,
+    damaged,
+)
 
 if TYPE_CHECKING:
     import pydicom
@@ -22,11 +30,12 @@ _MAX_CHANNELS = 4
 
 
 class Opened(NamedTuple):
-    """An image whose pixels are yet to be decoded. Only DICOM has ``tags``."""
+    """An image whose pixels are yet to be decoded. Only DICOM has ``tags``, or a volume."""
 
     header: Header
     decode: Callable[[], Decoded]
     tags: "pydicom.Dataset | None" = None
+    volume: StoredVolume | None = None
 
 
 @contextmanager
@@ -52,8 +61,13 @@ def blaming(source: Path | str) -> Iterator[None]:
         raise ImageError(f"{source}: {damaged(error)}") from error
 
 
-def open_file(path: Path) -> Opened:
-    """Open a file by its content, whatever it is called."""
+def open_file(path: Path, as_volume: bool | None = None) -> Opened:
+    """Open a file by its content, whatever it is called.
+
+    Args:
+        path: The file. One slice of a series stands for all those in its folder.
+        as_volume: Whether it is part of a volume. By default, the file says.
+    """
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):
         kind = "a folder" if stat.S_ISDIR(status.st_mode) else "not an ordinary file"
@@ -71,19 +85,38 @@ def open_file(path: Path) -> Opened:
     if found is Format.DICOM:
         from cad.io.images.dicom.file import open_dicom
 
-        opened = _open_dicom(open_dicom(path))
+        if status.st_size > MAX_VOLUME_BYTES:
+            raise UnusableError(
+                f"is over the limit of {MAX_FILE_BYTES >> 20} MB for an image, and of "
+                f"{MAX_VOLUME_BYTES >> 30} GB for a volume. Reduce it first."
+            )
+        opened = _open_dicom(open_dicom(path), path, as_volume)
     else:
         reader = rasters.READERS[found]
         opened = Opened(reader.header(path), lambda: Decoded(reader.pixels(path)))
-    if status.st_size > MAX_FILE_BYTES:
+    if status.st_size > MAX_FILE_BYTES and opened.header.frames == 1:
         raise UnusableError(f"is over the limit of {MAX_FILE_BYTES >> 20} MB. Reduce it first.")
     return opened
 
 
-def _open_dicom(dataset: "pydicom.Dataset") -> Opened:
-    from cad.io.images.dicom import header, pixels
+def _open_dicom(
+    dataset: "pydicom.Dataset", path: Path | None = None, as_volume: bool | None = None
+) -> Opened:
+    from cad.io.images.dicom import pixels, series
+    from cad.io.images.dicom.header import read_header
 
-    return Opened(header.read_header(dataset), lambda: pixels.read_pixels(dataset), dataset)
+    header = read_header(dataset)
+    if as_volume is False or not (header.is_slice or (as_volume and header.series)):
+        return Opened(header, lambda: pixels.read_pixels(dataset), dataset)
+    header, volume = series.open_volume(dataset, path)
+    return Opened(header, _refuse_volume, dataset, volume)
+
+
+def _refuse_volume() -> Decoded:
+    raise UnusableError(
+        "is a tomosynthesis volume, not a 2D mammogram, so it is left out here. "
+        "Search it with `cad detect`."
+    )
 
 
 def open_object(source: object) -> Opened:

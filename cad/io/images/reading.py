@@ -1,4 +1,4 @@
-"""From a file, an array or a DICOM data set to a ``Mammogram``."""
+"""From a file, an array or a DICOM data set to a ``Mammogram`` or a ``Volume``."""
 
 import os
 from contextlib import suppress
@@ -11,14 +11,17 @@ from numpy.typing import NDArray
 
 from cad.core.mammogram import ASSUMED, Mammogram
 from cad.core.marks import Case
+from cad.core.study import VOLUME
+from cad.core.volume import Volume
 from cad.errors import ImageError
-from cad.io.files import file_sha256
+from cad.io.files import file_sha256, fingerprint
 from cad.io.images import levels
 from cad.io.images.formats import Format, first_bytes, image_format
 from cad.io.images.header import Decoded, Header, Identity, Spacing, UnusableError
 from cad.io.images.negatives import upright
 from cad.io.images.opening import Opened, blaming, open_file, open_object
 from cad.io.images.spacing import check_extent, choose_spacing, given_spacing
+from cad.io.images.volumes import prepare_volume
 
 if TYPE_CHECKING:
     import pydicom
@@ -45,6 +48,22 @@ class Source:
         """The digest of the file's content, or None if it cannot be read."""
         return file_sha256(self.case.path)
 
+    @cached_property
+    def series_key(self) -> str:
+        """The digest of all the files of a volume that has several; or else nothing."""
+        files = dict.fromkeys(self.files)
+        return fingerprint({"files": list(map(file_sha256, files))}) if len(files) > 1 else ""
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The file that holds each slice of a volume, by the slice's number; or an image's one."""
+        return self._opened.volume.files if self._opened.volume else (self.case.path,)
+
+    @property
+    def is_volume(self) -> bool:
+        """Whether it has a ``volume``, and so no ``image``."""
+        return self._opened.volume is not None
+
     @property
     def header(self) -> Header:
         """What the file says of its image."""
@@ -68,9 +87,17 @@ class Source:
         return image
 
     @cached_property
+    def volume(self) -> Volume:
+        """The slices of a volume, under the case's name. Each is decoded when it is asked for."""
+        case = self.case
+        spacing = given_spacing(case.spacing_mm, case.spacing_source)
+        with blaming(case.path):
+            return _volume(self._opened, spacing, case.invert, case.name, case.path)
+
+    @cached_property
     def _opened(self) -> Opened:
         with blaming(self.case.path):
-            return open_file(self.case.path)
+            return open_file(self.case.path, self.case.kind == VOLUME or None)
 
 
 def read_mammogram(
@@ -100,6 +127,34 @@ def read_mammogram(
         return _decode(open_object(source), spacing, invert, _UNNAMED)[0]
 
 
+def read_view(
+    source: "Readable | Volume",
+    *,
+    spacing_mm: float | None = None,
+    invert: bool | None = None,
+) -> Mammogram | Volume:
+    """Read as ``read_mammogram`` does, but return tomosynthesis as a volume.
+
+    Args:
+        source: Also a ``Volume``, which is returned as it is. One file of a series of slices
+            stands for all those in its folder.
+        spacing_mm: The side of a pixel, which overrides the file's.
+        invert: Whether it is a negative.
+    """
+    spacing = given_spacing(spacing_mm)
+    if isinstance(source, Volume):
+        return source
+    if isinstance(source, Mammogram):
+        return _changed(source, spacing, invert)
+    path = Path(source) if isinstance(source, str | os.PathLike) else None
+    name, blamed = (path.name, path) if path else (_UNNAMED, f"The {type(source).__name__}")
+    with blaming(blamed):
+        opened = open_file(path) if path else open_object(source)
+        if opened.volume:
+            return _volume(opened, spacing, invert, name, blamed)
+        return _decode(opened, spacing, invert, name)[0]
+
+
 def read_case(
     case: Case, *, spacing_mm: float | None = None, invert: bool | None = None
 ) -> Mammogram:
@@ -109,9 +164,15 @@ def read_case(
 
 
 def read_header(path: Path) -> Header:
-    """Read what a file says about its image, without decoding it."""
+    """Read what a file says about its image, without decoding it or opening any other file."""
     with blaming(path):
-        return open_file(path).header
+        return open_file(path, as_volume=False).header
+
+
+def read_volume_header(path: Path) -> tuple[Header, tuple[Path, ...]]:
+    """Check that the volume to which a file belongs is whole; return its header and its files."""
+    source = Source(Case(path, path.name, patient="", kind=VOLUME))
+    return source.header, source.files
 
 
 def read_identity(path: Path) -> Identity | None:
@@ -145,6 +206,18 @@ def _decode(
     pixels, inverted, about_polarity = upright(pixels, known_mm, invert)
     warnings = *header.warnings, *decoded.warnings, *about_colour, *about_spacing, *about_polarity
     return Mammogram(pixels, *spacing, name, warnings, inverted), decoded
+
+
+def _volume(
+    opened: Opened,
+    override: Spacing | None,
+    invert: bool | None,
+    name: str,
+    blamed: Path | str,
+) -> Volume:
+    if opened.volume is None:
+        raise UnusableError("is a 2D image, not a tomosynthesis volume. Name a volume.")
+    return prepare_volume(opened.header, opened.volume, override, invert, name, blamed)
 
 
 def _changed(image: Mammogram, spacing: Spacing | None, invert: bool | None) -> Mammogram:

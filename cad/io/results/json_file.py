@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,6 +22,7 @@ from cad.io.files import write_text
 
 FORMAT_VERSION = 1
 
+_OF_DEPTH = ("slice", "slice_range", "depth_range_mm")
 _SNIFFED_BYTES = 1 << 16
 _OPENING = b'{"format_version"'
 _AFTER_CLUSTERS = re.compile(rb'(?<=\]),\n  "(unclustered|blocks)": ')
@@ -67,8 +68,10 @@ def write_result(
         "image": result.image,
         "source": None if source is None else str(source.absolute()),
         **({"sha256": sha256} if sha256 else {}),
+        **({"series_sha256": result.series_sha256} if result.series_sha256 else {}),
         "width": int(result.width),
         "height": int(result.height),
+        **({"slices": result.slices} if result.slices else {}),
         "spacing_mm": float(result.spacing_mm),
         "spacing_source": result.spacing_source,
         **({} if result.inverted is None else {"inverted": result.inverted}),
@@ -152,6 +155,8 @@ def _cluster_fields(cluster: Cluster) -> dict[str, object]:
         "size_mm": float(cluster.size_mm),
         "specks": [[float(x), float(y)] for x, y in cluster.specks],
     }
+    if cluster.slice is not None:
+        fields |= {name: getattr(cluster, name) for name in _OF_DEPTH}
     if cluster.extent_mm is None:
         return fields
     fields |= {name: getattr(cluster, name) for name in CLUSTER_MEASURES}
@@ -160,7 +165,7 @@ def _cluster_fields(cluster: Cluster) -> dict[str, object]:
 
 
 def _calcification_fields(calcifications: Iterable[Calcification]) -> list[dict[str, object]]:
-    return [vars(each) for each in calcifications]
+    return [{k: v for k, v in vars(each).items() if v is not None} for each in calcifications]
 
 
 def _calcifications(listed: Iterable[dict[str, Any]]) -> tuple[Calcification, ...]:
@@ -168,12 +173,13 @@ def _calcifications(listed: Iterable[dict[str, Any]]) -> tuple[Calcification, ..
         Calcification(
             **{name: float(each[name]) for name in CALCIFICATION_MEASURES},
             outline=tuple(map(_point, each["outline"])),
+            slice=_optional(each, "slice", int),
         )
         for each in listed
     )
 
 
-def _optional(fields: dict[str, Any], name: str, kind: type) -> Any:
+def _optional(fields: dict[str, Any], name: str, kind: Callable[[Any], object]) -> Any:
     return None if fields.get(name) is None else kind(fields[name])
 
 
@@ -204,6 +210,8 @@ def _result(fields: dict[str, Any]) -> Result:
         nipple=_point(fields["nipple"]) if fields.get("nipple") else None,
         unclustered=_calcifications(fields["unclustered"]) if "unclustered" in fields else None,
         inverted=_optional(fields, "inverted", bool),
+        slices=_optional(fields, "slices", int),
+        series_sha256=str(fields.get("series_sha256", "")),
     )
 
 
@@ -220,4 +228,7 @@ def _cluster(fields: dict[str, Any], spacing_mm: float) -> Cluster:
         **{name: _optional(fields, name, float) for name in (*CLUSTER_MEASURES, "suspicion")},
         morphology=_optional(fields, "morphology", str),
         distribution=_optional(fields, "distribution", str),
+        slice=_optional(fields, "slice", int),
+        slice_range=_optional(fields, "slice_range", lambda ends: tuple(map(int, _point(ends)))),
+        depth_range_mm=_optional(fields, "depth_range_mm", _point),
     )

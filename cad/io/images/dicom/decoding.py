@@ -15,8 +15,8 @@ from cad.io.images.dicom.file import transfer_syntax, wrong_syntax
 from cad.io.images.dicom.header import bits_stored
 from cad.io.images.header import UnusableError, lossy_warning
 
-_ITEM = b"\xfe\xff\x00\xe0"  # compressed data lies in items (PS3.5, A.4)
-_STREAM_STARTS = (b"\xff\xd8\xff", b"\xff\x4f\xff\x51", b"\0\0\0\x0cjP  ")
+ITEM = b"\xfe\xff\x00\xe0"  # compressed data lies in items (PS3.5, A.4)
+STREAM_STARTS = (b"\xff\xd8\xff", b"\xff\x4f\xff\x51", b"\0\0\0\x0cjP  ")
 _FRAME_START_BYTES = 8  # alike in all frames of one file
 _RLE_HEAD_BYTES = 64  # a count of segments, then their offsets (PS3.5, G.5)
 _SAMPLES_COMPARED = 1 << 20
@@ -31,7 +31,7 @@ _SYNTAXES: dict[str, tuple[uid.UID, ...]] = {
 }
 
 
-class _Layout(NamedTuple):
+class Layout(NamedTuple):
     """The fields have the names of pydicom's options."""
 
     rows: int
@@ -41,10 +41,18 @@ class _Layout(NamedTuple):
 
     @property
     def n_bytes(self) -> int:
+        """The length of a frame that is not compressed."""
         return self.rows * self.columns * self.samples_per_pixel * self.bits_allocated // 8
 
 
-def decode(dataset: Dataset) -> tuple[NDArray[Any], uid.UID, list[str]]:
+def stated_layout(dataset: Dataset) -> Layout:
+    """Return the size of one frame, as the tags have it."""
+    word_bits = 8 * -(-bits_stored(dataset) // 8)
+    defaults = {"Rows": 0, "Columns": 0, "SamplesPerPixel": 1, "BitsAllocated": word_bits}
+    return Layout(*(int(tags.number(dataset, key, 0)) or each for key, each in defaults.items()))
+
+
+def decode(dataset: Dataset, threads: int = 1) -> tuple[NDArray[Any], uid.UID, list[str]]:
     """Return the words that hold the pixels, the syntax that they were in, and any warnings."""
     stated, bits = transfer_syntax(dataset), bits_stored(dataset)
     if not any(stated in syntaxes for syntaxes in _SYNTAXES.values()):
@@ -52,10 +60,8 @@ def decode(dataset: Dataset) -> tuple[NDArray[Any], uid.UID, list[str]]:
             f"is in the transfer syntax {stated.name}, which cannot be decoded. "
             "Export it uncompressed."
         )
-    defaults = {"Rows": 0, "Columns": 0, "SamplesPerPixel": 1, "BitsAllocated": 8 * -(-bits // 8)}
-    layout = _Layout(*(int(tags.number(dataset, key, 0)) or each for key, each in defaults.items()))
-    data = dataset.PixelData or b""
-    if len(data) < layout.n_bytes and bytes(data[:8]).startswith(_STREAM_STARTS):
+    layout, data = stated_layout(dataset), dataset.PixelData or b""
+    if len(data) < layout.n_bytes and bytes(data[:8]).startswith(STREAM_STARTS):
         data = encapsulate([bytes(data)])
     kind, layout = _examine(data, layout, stated)
     syntax = stated
@@ -70,6 +76,7 @@ def decode(dataset: Dataset) -> tuple[NDArray[Any], uid.UID, list[str]]:
         "pixel_representation": int(tags.number(dataset, "PixelRepresentation", 0)),
         "planar_configuration": int(tags.number(dataset, "PlanarConfiguration", 0)),
         "number_of_frames": 1,
+        "threads": threads,
         "pixel_keyword": "PixelData",
         "pixel_vr": dataset["PixelData"].VR,
         "correct_unused_bits": False,  # pydicom takes no account of HighBit
@@ -84,9 +91,9 @@ def decode(dataset: Dataset) -> tuple[NDArray[Any], uid.UID, list[str]]:
     return words, syntax, warnings
 
 
-def _examine(data: bytes, layout: _Layout, stated: uid.UID) -> tuple[str, _Layout]:
+def _examine(data: bytes, layout: Layout, stated: uid.UID) -> tuple[str, Layout]:
     """Return what kind of data this is, and a layout whose words are wide enough for it."""
-    if data[:4] != _ITEM or (len(data) == layout.n_bytes and not stated.is_encapsulated):
+    if data[:4] != ITEM or (len(data) == layout.n_bytes and not stated.is_encapsulated):
         if stated.is_encapsulated and len(data) < layout.n_bytes:
             raise wrong_syntax(stated, "its pixel data is not in that form")
         _check_length(data, layout)
@@ -97,7 +104,7 @@ def _examine(data: bytes, layout: _Layout, stated: uid.UID) -> tuple[str, _Layou
         raise UnusableError(
             f"holds {frames} frames of pixel data, but its tags describe one. Export it again."
         )
-    is_jpeg = stream.startswith(_STREAM_STARTS)
+    is_jpeg = stream.startswith(STREAM_STARTS)
     if not is_jpeg and int.from_bytes(stream[4:8], "little") == _RLE_HEAD_BYTES:
         end = int.from_bytes(stream[8:12], "little") or len(stream)
         segment = imagecodecs.packbits_decode(stream[_RLE_HEAD_BYTES:end])  # a byte of each pixel
@@ -108,7 +115,7 @@ def _examine(data: bytes, layout: _Layout, stated: uid.UID) -> tuple[str, _Layou
     return frame.kind, layout._replace(bits_allocated=max(needed, layout.bits_allocated))
 
 
-def _check_length(data: bytes, layout: _Layout) -> None:
+def _check_length(data: bytes, layout: Layout) -> None:
     """Refuse data that is longer than its tags say, unless the rest is only padding."""
     excess = len(data) - layout.n_bytes
     if excess < min(layout.rows, layout.columns):  # too little for another row or column
@@ -123,7 +130,7 @@ def _check_length(data: bytes, layout: _Layout) -> None:
         )
 
 
-def _rows_line_up(data: bytes, layout: _Layout) -> bool:
+def _rows_line_up(data: bytes, layout: Layout) -> bool:
     """Tell whether each pixel is as like the one below it as true neighbours are."""
     word_bytes, step = max(1, layout.bits_allocated // 8), layout.samples_per_pixel
     words = np.frombuffer(data, f"<u{word_bytes}", layout.n_bytes // word_bytes)

@@ -4,16 +4,19 @@ from collections.abc import Iterator
 
 from pydicom import Dataset, uid
 
-from cad.io.images.dicom import exam, geometry, tags, views
+from cad.core.study import PLAIN
+from cad.io.images.dicom import exam, geometry, tags, tomosynthesis, views
 from cad.io.images.dicom.file import transfer_syntax
 from cad.io.images.dicom.padding import padding_warnings
 from cad.io.images.dicom.polarity import describe_polarity, is_raw, polarity_warnings
+from cad.io.images.dicom.tomosynthesis import Part
 from cad.io.images.header import Header, Identity, UnusableError, damaged, lossy_warning
 from cad.io.images.spacing import is_believable
 
 ALWAYS_LOSSY = (uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit)
 SOMETIMES_LOSSY = (uid.JPEGLSNearLossless, uid.JPEG2000, uid.HTJ2K)
 
+_SLABS, _UNREAD = 2, 3  # as Identity.lesser ranks them
 _SIZE = ("Rows", "Columns")
 _NUMBERS = (  # all that are used, but for the size, the spacings and the patient's
     "NumberOfFrames",
@@ -33,8 +36,8 @@ _NUMBERS = (  # all that are used, but for the size, the spacings and the patien
 
 def read_header(dataset: Dataset) -> Header:
     """Understand a file's tags, or say why it is no mammogram."""
-    if kind := views.other_kind(dataset):
-        raise UnusableError(f"is {kind}, not a 2D mammogram. Use the study's 2D views.")
+    if refusal := views.refusal(dataset):
+        raise UnusableError(refusal)
     if unreadable := _unreadable(dataset, _SIZE):
         raise damaged(f"its {unreadable[0]} cannot be read")
     height, width = (int(tags.number(dataset, keyword, 0)) for keyword in _SIZE)
@@ -57,6 +60,7 @@ def read_header(dataset: Dataset) -> Header:
         age_years=exam.age_years(dataset),
         density=exam.density(dataset),
         vendor=tags.verbatim(dataset, "Manufacturer"),
+        frames=tags.frame_count(dataset),
         warnings=(
             *_lossy_warnings(dataset, syntax),
             *polarity_warnings(dataset),
@@ -77,6 +81,9 @@ def read_identity(dataset: Dataset) -> Identity:
         exam.laterality(dataset),
         exam.view(dataset),
     )
+    kind, part = views.kind(dataset), views.sweep_part(dataset)
+    is_slice = part in (Part.VOLUME, Part.SLICE)
+    may_be_slice = is_slice or (kind == PLAIN and tomosynthesis.may_be_slice(dataset))
     return Identity(
         patient=exam.patient(dataset),
         issuer=exam.issuer(dataset),
@@ -89,8 +96,12 @@ def read_identity(dataset: Dataset) -> Identity:
         exposure=frozenset(_exposure_keys(dataset, study, side, view)),
         laterality=side,
         view=view,
-        kind=views.kind(dataset),
+        kind=kind,
         raw=is_raw(dataset),
+        series=tomosynthesis.series_key(dataset) if may_be_slice else "",
+        number=int(tags.number(dataset, "InstanceNumber", 0)),
+        is_slice=is_slice,
+        lesser=_lesser(dataset, part),
     )
 
 
@@ -98,6 +109,12 @@ def bits_stored(dataset: Dataset) -> int:
     """Return the number of bits in use in each pixel."""
     stated = tags.number(dataset, "BitsStored", 0) or tags.number(dataset, "BitsAllocated", 0)
     return int(stated) or 16
+
+
+def _lesser(dataset: Dataset, part: Part | None) -> int:
+    if part in (Part.PROJECTIONS, Part.PRIVATE):
+        return _UNREAD
+    return _SLABS if part and tomosynthesis.holds_slabs(dataset) else int(part is Part.SLICE)
 
 
 def _unreadable(dataset: Dataset, keywords: tuple[str, ...]) -> list[str]:

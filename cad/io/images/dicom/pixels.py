@@ -26,9 +26,9 @@ _MAX_BITS = 16
 _SAMPLE_STEP_PX = 8  # every eighth row and column is plenty for a histogram
 
 
-def read_pixels(dataset: Dataset) -> Decoded:
+def read_pixels(dataset: Dataset, threads: int = 1) -> Decoded:
     """Decode a file whose header has been accepted. A file in colour keeps its channels."""
-    stored, bits, warnings = _stored(dataset)
+    stored, bits, warnings = _stored(dataset, threads)
     sample = stored[::_SAMPLE_STEP_PX, ::_SAMPLE_STEP_PX].copy()
     if tags.photometric(dataset) == "PALETTE COLOR":
         return Decoded(apply_color_lut(stored, dataset), warnings, sample)
@@ -36,8 +36,8 @@ def read_pixels(dataset: Dataset) -> Decoded:
     return Decoded(pixels, warnings, sample)
 
 
-def _stored(dataset: Dataset) -> Stored:
-    words, syntax, warnings = decode(dataset)
+def _stored(dataset: Dataset, threads: int) -> Stored:
+    words, syntax, warnings = decode(dataset, threads)
     if words.ndim == 3 or words.itemsize * 8 > _MAX_BITS:
         return Stored(words, words.itemsize * 8, tuple(warnings))
     native = np.require(words, words.dtype.newbyteorder("="), ["C", "W"])

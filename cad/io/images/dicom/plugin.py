@@ -39,7 +39,7 @@ def decode_frame(stream: bytes, runner: DecodeRunner) -> memoryview:
     stated = runner.columns, runner.rows, runner.samples_per_pixel
     if held != stated:
         raise ValueError(f"its tags give columns, rows and channels of {stated}, its data {held}")
-    pixels = codestreams.decode(stream, frame)
+    pixels = codestreams.decode(stream, frame, runner.get_option("threads", 1))
     if frame.channels > 1:
         runner.set_option("planar_configuration", 0)
         runner.set_option("photometric_interpretation", "RGB")

@@ -75,6 +75,11 @@ def number(dataset: Dataset, keyword: str, default: float) -> float:
     return next(iter(numbers(dataset, keyword)), default)
 
 
+def frame_count(dataset: Dataset) -> int:
+    """Return the number of frames that a file states."""
+    return max(1, int(number(dataset, "NumberOfFrames", 1)))
+
+
 def items(dataset: Dataset, keyword: str) -> list[Dataset]:
     """Return a sequence's items, but for empty ones."""
     return [item for item in values(dataset, keyword) if isinstance(item, Dataset) and len(item)]

@@ -11,8 +11,11 @@ from typing import NamedTuple
 from pydicom import Dataset
 
 from cad.core import study
-from cad.io.images.dicom import tags
+from cad.io.images.dicom import tags, tomosynthesis
 from cad.io.images.dicom.geometry import is_magnified
+from cad.io.images.dicom.tomosynthesis import Part
+
+MAY_BE_A_SLICE = "This may be a slice or a preview of tomosynthesis; check that it is a 2D view."
 
 _NO_ANNOTATIONS = "(DICOM segmentations are not read as annotations; PNG, NRRD and NIfTI masks are)"
 _OTHER_MODALITIES = {
@@ -39,10 +42,10 @@ _OTHER_MODALITIES = {
 }
 # Storage classes that can hold a mammogram. Their names vary in what follows these words.
 _RADIOGRAPHS = ("Digital Mammography", "Digital X-Ray", "Computed Radiography", "Secondary Capture")
-_TOMOSYNTHESIS = ("TOMOSYNTHESIS", "BREAST PROJECTION", "TOMO_PROJ")
-_TOMOSYNTHESIS_WORDS = re.compile(r"\b(TOMO|TOMOSYNTHESIS|DBT|BTO|VOLUME|SLICES?|SLABS?)\b")
-_BESIDE_A_SWEEP = re.compile(r"\b(2 ?D|COMBO\w*|FFDM|CONVENTIONAL)\b")
-_HOLOGIC_PIXELS_GROUP = 0x7E01  # private; in a secondary capture it holds the slices
+_UNREAD_PARTS = {
+    Part.PROJECTIONS: "of the projections of tomosynthesis",
+    Part.PRIVATE: "a preview of tomosynthesis slices in Hologic's private format",
+}
 _DESCRIBING = (
     "ImageType",
     "ViewPosition",
@@ -118,42 +121,66 @@ _KINDS = {  # a picture of several kinds takes the first
 }
 
 
-def other_kind(dataset: Dataset) -> str | None:
-    """Say what the file is, if it is no mammogram. Missing tags count for nothing."""
-    storage, frames = tags.storage_class(dataset), int(tags.number(dataset, "NumberOfFrames", 1))
-    image_type = tags.text(dataset, "ImageType")
+def sweep_part(dataset: Dataset) -> Part | None:
+    """Return what a file holds of a tomosynthesis sweep, unless it is a 2D view or no mammogram."""
+    modality = tags.text(dataset, "Modality")
+    if modality in _OTHER_MODALITIES and modality != "CT":
+        return None
+    part = tomosynthesis.part(dataset)
+    return None if part and _is_flat(dataset) else part
+
+
+def refusal(dataset: Dataset) -> str | None:
+    """Say why a file is neither a mammogram nor part of a volume, and what to use instead."""
+    if part := sweep_part(dataset):
+        return _UNREAD_PARTS.get(part) and (
+            f"is {_UNREAD_PARTS[part]}, not a 2D mammogram or slices that can be read. "
+            "Export the reconstructed slices as a Breast Tomosynthesis object."
+        )
+    other = _other_kind(dataset)
+    return other and f"is {other}, not a 2D mammogram. Use the study's 2D views."
+
+
+def _other_kind(dataset: Dataset) -> str | None:
+    """Missing tags count for nothing."""
+    storage, frames = tags.storage_class(dataset), tags.frame_count(dataset)
     if "Directory" in storage:
         return "a DICOMDIR index"
     if modality := _OTHER_MODALITIES.get(tags.text(dataset, "Modality")):
         return modality
-    if frames <= 1 and ("TOMO_2D" in image_type or _SYNTHETIC in _special_kinds(dataset)):
-        return None  # some makers store 2D views in the tomosynthesis class
-    # A 2D view taken beside a sweep may mention it in ImageType, but not with these words.
-    if any(words in f"{storage.upper()} {image_type}" for words in _TOMOSYNTHESIS):
-        return "a tomosynthesis image"
-    if _may_hide_slices(dataset) and _is_called_tomosynthesis(dataset):
-        return "a preview of tomosynthesis slices that only its maker's software can read"
     if frames > 1:
-        return f"a stack of {frames} frames, as in tomosynthesis"
-    if "Storage" in storage and not any(words in storage for words in _RADIOGRAPHS):
+        return f"a stack of {frames} frames that does not say that it is breast tomosynthesis"
+    is_radiograph = any(words in storage for words in _RADIOGRAPHS)
+    if "Storage" in storage and not is_radiograph and not _is_flat(dataset):
         return f"of the class {storage}"
     return None
 
 
+def _is_flat(dataset: Dataset) -> bool:
+    """Some makers store 2D views in the tomosynthesis class."""
+    return tags.frame_count(dataset) == 1 and (
+        "TOMO_2D" in tags.text(dataset, "ImageType") or _SYNTHETIC in _special_kinds(dataset)
+    )
+
+
 def kind(dataset: Dataset) -> str:
     """Return which of the kinds in ``cad.core.study`` a file holds."""
-    if refused := other_kind(dataset):
-        return study.VOLUME if "tomosynthesis" in refused else study.OTHER
-    special = _special_kinds(dataset)
-    return next((name for each, name in _KINDS.items() if each in special), study.PLAIN)
+    part = sweep_part(dataset)
+    if not part and _other_kind(dataset):
+        return study.OTHER
+    special, usual = _special_kinds(dataset), study.VOLUME if part else study.PLAIN
+    return next((name for each, name in _KINDS.items() if each in special), usual)
 
 
 def view_warnings(dataset: Dataset) -> Iterator[str]:
     """Yield a warning for each way in which this is no ordinary view."""
     kinds = _special_kinds(dataset)
     yield from (kind.warning for kind in kinds)
-    if _SYNTHETIC not in kinds and (_is_called_tomosynthesis(dataset) or _may_hide_slices(dataset)):
-        yield "This may be a slice or a preview of tomosynthesis; check that it is a 2D view."
+    is_like = tomosynthesis.is_called_tomosynthesis(dataset) or tomosynthesis.may_hide_slices(
+        dataset
+    )
+    if is_like and _SYNTHETIC not in kinds and not sweep_part(dataset):
+        yield MAY_BE_A_SLICE
     part = tags.text(dataset, "BodyPartExamined")
     if tags.text(dataset, "Modality") in ("CR", "DX") and part and "BREAST" not in part:
         yield "BodyPartExamined is not BREAST; check that this is a mammogram."
@@ -183,20 +210,11 @@ def _special_kinds(dataset: Dataset) -> list[_Special]:
         for kind, flag in flags.items()
         if flag or codes.intersection(kind.codes.split()) or _says(kind, words)
     ]
+    if tags.frame_count(dataset) > 1:  # its description may name the view that is made from it
+        found = [kind for kind in found if kind is not _SYNTHETIC]
     said_already = {_IMPLANT: _DISPLACED, _SPOT: _SPECIMEN}
     return [kind for kind in found if said_already.get(kind) not in found]
 
 
 def _says(kind: _Special, words: str) -> bool:
     return bool(re.search(rf"\b({kind.words})\b", words))
-
-
-def _is_called_tomosynthesis(dataset: Dataset) -> bool:
-    """The protocol does not count: it also names the 2D exposure that goes with a sweep."""
-    words = tags.words(dataset, "ImageType", "SeriesDescription")
-    return bool(_TOMOSYNTHESIS_WORDS.search(words) and not _BESIDE_A_SWEEP.search(words))
-
-
-def _may_hide_slices(dataset: Dataset) -> bool:
-    is_capture = "Secondary Capture" in tags.storage_class(dataset)
-    return is_capture and len(dataset.group_dataset(_HOLOGIC_PIXELS_GROUP)) > 0
