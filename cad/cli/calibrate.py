@@ -10,33 +10,41 @@ from cad.cli import console, options
 
 def calibrate(
     datasets: options.Datasets,
-    fp_per_image: Annotated[
-        float, typer.Option(metavar="RATE", help="The wanted false positives per image.")
-    ],
     out: options.OutModel,
+    fp_per_image: Annotated[
+        float | None, typer.Option(metavar="RATE", help="The wanted false positives per image.")
+    ] = None,
+    fp_per_volume: Annotated[
+        float | None,
+        typer.Option(metavar="RATE", help="The same for tomosynthesis. [default: that rate]"),
+    ] = None,
     model: options.Model = None,
     spacing: options.Spacing = None,
     invert: options.Invert = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Set a model's threshold on your own normal images."""
-    from cad.workflows.calibrate import run_calibration
+    """Set a model's threshold on your own normal images or volumes."""
+    from cad.workflows.calibrate import run_calibration, wanted_rates
 
     start, workers = model or Path("default"), options.workers(jobs, scheduler)
-    done = run_calibration(datasets, fp_per_image, out, start, spacing, invert, workers)
+    rates = wanted_rates(fp_per_image, fp_per_volume)
+    done = run_calibration(datasets, rates, out, start, spacing, invert, workers)
     for warning in done.warnings:
         console.warn(warning)
-    images = console.count(done.images, "unmarked image" if done.upper_bound else "normal image")
-    console.say(
-        f"On {images} of {console.count(done.patients, 'patient')}, a threshold of "
-        f"{done.detector.threshold:g} gives "
-        + "{value:.2f} false positives per image (95% interval {low:.2f} to {high:.2f}).".format(
-            **done.false_positives
+    for unit, reached in done.reached.items():
+        used = console.count(
+            reached.images, f"{'unmarked' if reached.upper_bound else 'normal'} {unit}"
         )
-    )
-    if done.upper_bound:
-        console.say("That rate is an upper bound, since unmarked images may hold real clusters.")
+        rate = "{value:.2f} false positives per {unit} (95% interval {low:.2f} to {high:.2f})"
+        console.say(
+            f"On {used} of {console.count(reached.patients, 'patient')}, a threshold of "
+            f"{reached.threshold:g} gives {rate.format(unit=unit, **reached.false_positives)}."
+        )
+        if reached.upper_bound:
+            console.say(
+                f"That rate is an upper bound, since unmarked {unit}s may hold real clusters."
+            )
     console.say(f"Wrote {out}. Use it with `cad detect --model`.")
     for _, error in done.failures:
         console.error(error)

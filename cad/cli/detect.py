@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from cad.core.findings import Cluster
     from cad.io.results.csv_files import FailedInput
     from cad.workflows.detect_image import Done
-    from cad.workflows.detect_run import Summary
+    from cad.workflows.detect_run import Run, Summary
 
 HEADER = ("Image", "Cluster", "Score", "x", "y", "Calcifications", "Extent (mm)")
 NUMBER_WIDTH = 5
@@ -87,14 +87,14 @@ def detect(
     for failure in run.summary.failures:
         console.error(failure.error)
 
-    screen = _Screen(max((len(case.name) for case in run.cases), default=0))
+    screen = _Screen(max((len(case.name) for case in run.cases), default=0), bool(run.volumes))
     shown = len(run.summary.warnings)
     summary = run.carry_out(workers, screen.show)
     screen.count_unshown_warnings()
     for warning in summary.warnings[shown:]:
         console.warn(warning)
     if summary.images or len(run.cases) > 1:
-        _sum_up(summary, run.work.threshold, out)
+        _sum_up(summary, _thresholds(run), out)
     if summary.failures:
         raise typer.Exit(console.EXIT_FAILED)
 
@@ -102,9 +102,10 @@ def detect(
 class _Screen:
     """Prints each image's rows, warnings or error as it finishes."""
 
-    def __init__(self, name_width: int) -> None:
-        least = min(name_width, MAX_NAME_WIDTH), *[NUMBER_WIDTH] * (len(HEADER) - 1)
-        self._widths = [max(len(title), width) for title, width in zip(HEADER, least, strict=True)]
+    def __init__(self, name_width: int, has_slices: bool) -> None:
+        self._titles = titles = (*HEADER, *["Slice"] * has_slices)
+        least = min(name_width, MAX_NAME_WIDTH), *[NUMBER_WIDTH] * (len(titles) - 1)
+        self._widths = [max(len(title), width) for title, width in zip(titles, least, strict=True)]
         self._has_header = False
         self._warned: Counter[str] = Counter()
 
@@ -121,12 +122,13 @@ class _Screen:
                 console.warn(f"{name}: {warning}")
         if not self._has_header:
             self._has_header = True
-            self._row(*HEADER)
+            self._row(*self._titles)
         for rank, cluster in enumerate(event.result.clusters, start=1):
             place = round(cluster.x), round(cluster.y)
-            self._row(name, rank, f"{cluster.score:.2f}", *place, *_count_and_extent(cluster))
+            cells = f"{cluster.score:.2f}", *place, *_count_and_extent(cluster)
+            self._row(name, rank, *cells, cluster.slice or "")
         if not event.result.clusters:
-            self._row(name, "none", *[""] * (len(HEADER) - 2))
+            self._row(name, "none", *[""] * (len(HEADER) - 1))
 
     def count_unshown_warnings(self) -> None:
         for warning, times in self._warned.items():
@@ -136,7 +138,7 @@ class _Screen:
                 )
 
     def _row(self, *cells: object) -> None:
-        console.say(console.table_row(cells, self._widths))
+        console.say(console.table_row(cells[: len(self._widths)], self._widths))
 
 
 def _count_and_extent(cluster: "Cluster") -> tuple[object, str]:
@@ -146,12 +148,20 @@ def _count_and_extent(cluster: "Cluster") -> tuple[object, str]:
     return len(cluster.specks), f"{cluster.extent_mm:.1f}"
 
 
-def _sum_up(summary: "Summary", threshold: float, out: Path) -> None:
+def _thresholds(run: "Run") -> str:
+    of_images, of_volumes = f"{run.work.threshold:.3g}", f"{run.work.volume_threshold:.3g}"
+    if run.volumes == len(run.cases):
+        return of_volumes
+    is_other = run.volumes and of_volumes != of_images
+    return f"{of_images}, or {of_volumes} in volumes" if is_other else of_images
+
+
+def _sum_up(summary: "Summary", threshold: str, out: Path) -> None:
     from cad.io.results.folder import FAILURES, INDEX
 
     count = console.count
     found = f"{count(summary.clusters, 'cluster')} in {count(summary.images, 'image')}"
-    console.say(f"\n{found} at threshold {threshold:.3g}. {NOTICE}")
+    console.say(f"\n{found} at threshold {threshold}. {NOTICE}")
     page = f"; open {out / INDEX}" if summary.images + summary.earlier > 1 else ""
     console.say(f"Results are in {out}{page}")
     if summary.reused:

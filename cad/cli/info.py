@@ -79,9 +79,13 @@ def _image(facts: Facts) -> Lines:
         "Size",
         f"{width} x {height} pixels, {width * spacing_mm:.0f} x {height * spacing_mm:.0f} mm",
     )
+    if "slices" in facts:
+        files = console.count(facts["files"], "file")
+        yield "Volume", f"{facts['slices']} slices, {facts['step_mm']:.3g} mm apart, in {files}"
     yield "Depth", "{} bits; levels {} to {} as read".format(facts["bits"], *facts["levels"])
     yield "Polarity", facts["polarity"]
-    yield "Spacing", f"{spacing_mm:.4g} mm ({facts['spacing_source']})"
+    ends = dict.fromkeys(f"{each:.4g}" for each in facts.get("slice_spacing_mm", [spacing_mm]))
+    yield "Spacing", f"{' to '.join(ends)} mm ({facts['spacing_source']})"
     if "breast_share" in facts:
         yield "Breast", f"{facts['breast_share']:.0%} of the image"
 
@@ -96,6 +100,8 @@ def _dataset(facts: Facts) -> Lines:
         f"{facts['unmarked_images']:,} unmarked",
     ]
     yield "Images", f"{facts['images']:,}: {', '.join(kinds)}"
+    if facts["volumes"]:
+        yield "Volumes", f"{facts['volumes']:,} of those images"
     outside = facts["clusters_outside_the_breast"]
     usable = f", {facts['clusters'] - outside:,} of them in the breast" if outside else ""
     yield "Clusters", f"{facts['clusters']:,}{usable}"

@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cad.core.mammogram import Mammogram
+from cad.core.volume import Volume
 from cad.detection.methods import METHODS, Method
 from cad.detection.pipeline import Search
+from cad.detection.volumes import VolumeSearch
 from cad.errors import ModelError, SettingsError
 from cad.features.settings import FeatureSettings
 from cad.forest import Forest
@@ -33,6 +35,7 @@ class Model:
         fingerprints: Of the images that its trees were fitted on.
         inherited_fingerprints: Of what it had learnt from before that, as its network has.
         sha256: Of its file, or empty if it has none.
+        volume_threshold: What ``threshold`` is to images, if one has been set for tomosynthesis.
     """
 
     name: str
@@ -43,6 +46,7 @@ class Model:
     fingerprints: frozenset[str] = frozenset()
     inherited_fingerprints: frozenset[str] = frozenset()
     sha256: str = ""
+    volume_threshold: float | None = None
 
     @property
     def seen(self) -> frozenset[str]:
@@ -57,6 +61,10 @@ class Model:
         """Measure an image, and score its blocks."""
         return Search.of(self.method.measure(image), self)
 
+    def search_volume(self, volume: Volume, threads: int = 1) -> VolumeSearch:
+        """Do the same for each slab of a volume, on so many cores."""
+        return VolumeSearch.of(volume, self, threads)
+
     def save(self, path: Path) -> None:
         """Write the model file."""
         metadata = {
@@ -67,6 +75,8 @@ class Model:
             "fingerprints": sorted(self.fingerprints),
             "inherited_fingerprints": sorted(self.inherited_fingerprints),
         }
+        if self.volume_threshold is not None:
+            metadata["volume_threshold"] = self.volume_threshold
         write_model(path, metadata, {"blocks": self.forest}, arrays=self.method.to_arrays())
 
     @classmethod
@@ -82,6 +92,7 @@ class Model:
                     f"{path}: is not a usable model file for this release, which lacks version "
                     f"{version!r} of the method {kind!r}. Upgrade mammo-cad."
                 )
+            of_volumes = stored.get("volume_threshold")
             model = cls(
                 str(stored["name"]),
                 METHODS[kind, version].from_arrays(FeatureSettings(**features), file.arrays),
@@ -91,6 +102,7 @@ class Model:
                 frozenset(stored["fingerprints"]),
                 frozenset(stored.get("inherited_fingerprints", ())),
                 file.sha256,
+                None if of_volumes is None else checked_threshold(of_volumes),
             )
             if (model.forest.n_features, model.forest.value.shape[1]) != (
                 len(model.method.feature_names),

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from cad.core.marks import Case
 from cad.detection.model import Model
 from cad.detection.pipeline import Search
+from cad.io.images import Source
+from cad.training.fingerprints import picture_fingerprint
 from cad.training.measured_cases import Measurer
 
 FALSE_POSITIVES_PER_IMAGE = 0.5  # what training aims at
@@ -34,6 +36,20 @@ class DetectionScorer:
         return Detections(scores, image.fingerprint, image.measurement.frame.warnings)
 
 
+@dataclass(frozen=True)
+class VolumeScorer:
+    """Does the same for a volume, on so many cores."""
+
+    model: Model
+    threads: int = 1
+
+    def __call__(self, case: Case) -> Detections:
+        search = self.model.search_volume(Source(case).volume, self.threads)
+        scores = tuple(each.score for each in search.candidates())
+        fingerprint = picture_fingerprint(search.pictures.whole.pixels)
+        return Detections(scores, fingerprint, search.found.warnings)
+
+
 def threshold_for(
     false_scores: Sequence[Sequence[float]], rate: float = FALSE_POSITIVES_PER_IMAGE
 ) -> float:
@@ -44,12 +60,14 @@ def threshold_for(
     return min(1.0, round(first_refused + 1e-4, 4))
 
 
-def calibrated(model: Model, images: Sequence[Detections], rate: float, kind: str) -> Model:
-    """Return the model with its threshold set on these images, which are of the given kind."""
-    rule = f"{rate:g} false positives per image on {len(images):,} {kind} images"
-    return replace(
-        model,
-        threshold=threshold_for([image.scores for image in images], rate),
-        about={**model.about, "threshold_rule": rule},
-        fingerprints=model.fingerprints | {image.fingerprint for image in images},
-    )
+def calibrated(
+    model: Model, images: Sequence[Detections], rate: float, kind: str, unit: str = "image"
+) -> Model:
+    """Return the model with its threshold for each ``unit``, image or volume, set on these."""
+    rule = f"{rate:g} false positives per {unit} on {len(images):,} {kind} {unit}s"
+    threshold = threshold_for([image.scores for image in images], rate)
+    model = replace(model, fingerprints=model.fingerprints | {each.fingerprint for each in images})
+    if unit == "volume":
+        about = {**model.about, "volume_threshold_rule": rule}
+        return replace(model, volume_threshold=threshold, about=about)
+    return replace(model, threshold=threshold, about={**model.about, "threshold_rule": rule})

@@ -1,10 +1,12 @@
 """``cad calibrate``: set a model's threshold on the user's own normal images."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
+from cad.batch.threads import threads_for
 from cad.batch.workers import Workers, map_images
 from cad.core.marks import Case
 from cad.detection.model import Model
@@ -12,8 +14,8 @@ from cad.errors import DatasetError, SettingsError
 from cad.evaluation.images.froc import Cohort
 from cad.evaluation.images.outcomes import ImageOutcome
 from cad.evaluation.intervals import Estimate, estimate
-from cad.io.datasets import problem_list, read_dataset
-from cad.training.calibration import Detections, DetectionScorer, calibrated
+from cad.io.datasets import Survey, problem_list, survey_dataset
+from cad.training.calibration import Detections, DetectionScorer, VolumeScorer, calibrated
 from cad.training.fingerprints import is_among
 from cad.training.pool import Notes
 from cad.workflows.detector import Detector
@@ -23,9 +25,19 @@ from cad.workflows.paths import AnyPath, as_paths
 _FEW_FALSE_POSITIVES = 10  # a threshold that rests on fewer moves the rate by over a third
 
 
+class Reached(NamedTuple):
+    """A threshold that was set for images or for volumes. ``Calibrated`` explains the rest."""
+
+    threshold: float
+    false_positives: Estimate
+    upper_bound: bool
+    images: int
+    patients: int
+
+
 @dataclass(frozen=True)
 class Calibrated:
-    """What calibration gave.
+    """What calibration gave. Its figures are those of the 2D images, or with none of the volumes.
 
     Attributes:
         detector: The model with its new threshold, as read back from its file.
@@ -36,6 +48,7 @@ class Calibrated:
         patients: Whose they are.
         failures: The ``(image, error)`` of each image that could not be used.
         warnings: About the data sets and their images.
+        reached: The ``threshold`` and those figures for ``image`` and for ``volume``, where set.
     """
 
     detector: Detector
@@ -45,13 +58,15 @@ class Calibrated:
     patients: int
     failures: list[tuple[str, str]]
     warnings: list[str]
+    reached: dict[str, Reached]
 
 
 def calibrate(
     datasets: AnyPath | Sequence[AnyPath],
     *,
-    fp_per_image: float,
+    fp_per_image: float | None = None,
     out: AnyPath,
+    fp_per_volume: float | None = None,
     model: AnyPath | None = None,
     spacing_mm: float | None = None,
     invert: bool | None = None,
@@ -64,6 +79,8 @@ def calibrate(
         datasets: One data set or several. Their normal images are used, or else the unmarked ones.
         fp_per_image: The wanted number of false positives per image.
         out: The model file to write.
+        fp_per_volume: The same for tomosynthesis, which has a threshold of its own. By default,
+            ``fp_per_image``.
         model: The model's file. By default, the shipped model.
         spacing_mm: The side of a pixel, which overrides the files' and the data set's.
         invert: Whether the images are negatives. By default, those with a bright background are.
@@ -71,14 +88,24 @@ def calibrate(
         scheduler: The address of a Dask cluster that sees the same files.
     """
     start, workers = Path(model or "default"), Workers(jobs, scheduler)
-    return run_calibration(
-        as_paths(datasets), fp_per_image, Path(out), start, spacing_mm, invert, workers
-    )
+    rates = wanted_rates(fp_per_image, fp_per_volume)
+    return run_calibration(as_paths(datasets), rates, Path(out), start, spacing_mm, invert, workers)
+
+
+def wanted_rates(per_image: float | None, per_volume: float | None) -> dict[str, float]:
+    """Return the rate for each of ``image`` and ``volume`` that is to have its threshold set."""
+    rates = {"image": per_image, "volume": per_image if per_volume is None else per_volume}
+    if rates["volume"] is None:
+        raise SettingsError("No rate was given. Give --fp-per-image, such as 0.5.")
+    for unit, rate in rates.items():
+        if rate is not None and not 0 < rate < math.inf:
+            raise SettingsError(f"--fp-per-{unit} is {rate}; give a rate above 0, such as 0.5.")
+    return {unit: rate for unit, rate in rates.items() if rate is not None}
 
 
 def run_calibration(
     paths: Sequence[Path],
-    rate: float,
+    rates: Mapping[str, float],
     out: Path,
     model_path: Path,
     spacing_mm: float | None,
@@ -86,37 +113,56 @@ def run_calibration(
     workers: Workers,
 ) -> Calibrated:
     """Do the work of ``calibrate``."""
-    if not 0 < rate < math.inf:
-        raise SettingsError(f"--fp-per-image is {rate}; give a rate above 0, such as 0.5.")
     check_model_out(out)
-    start, dataset = (
-        Model.load(model_path),
-        read_dataset(*paths, spacing_mm=spacing_mm, invert=invert),
-    )
-    kind, cases = _without_clusters(paths, dataset.cases)
-    outcomes = list(map_images(DetectionScorer(start), cases, workers=workers, title="Scoring"))
-    failures = [(each.item.name, each.error) for each in outcomes if each.error]
-    scored = [(each.item, each.value) for each in outcomes if each.value]
-    if not scored:
+    model = start = Model.load(model_path)
+    survey = survey_dataset(*paths, spacing_mm=spacing_mm, invert=invert)
+    if survey.problems:
+        raise DatasetError(problem_list(survey.problems))
+    failures: list[tuple[str, str]] = []
+    warnings, reached = list(survey.dataset.warnings), {}
+    for unit, (kind, cases) in _without_clusters(paths, survey, rates).items():
+        scorer: Callable[[Case], Detections] = DetectionScorer(start)
+        if unit == "volume":
+            scorer = VolumeScorer(start, threads_for(len(cases), workers))
+        outcomes = list(map_images(scorer, cases, workers=workers, title="Scoring"))
+        failures += [(each.item.name, each.error) for each in outcomes if each.error]
+        if scored := [(each.item, each.value) for each in outcomes if each.value]:
+            model = calibrated(model, [found for _, found in scored], rates[unit], kind, unit)
+            threshold = (unit == "volume" and model.volume_threshold) or model.threshold
+            rate = false_positive_rate(scored, threshold)
+            warnings += _doubts(scored, start, rates[unit], rate, unit)
+            counts = len(scored), len({case.patient for case, _ in scored})
+            reached[unit] = Reached(threshold, rate, kind != "normal", *counts)
+    if not reached:
         raise DatasetError(problem_list([error for _, error in failures]))
-
-    model = calibrated(start, [found for _, found in scored], rate, kind)
     replace(model, name=out.stem).save(out)
-    reached = false_positive_rate(scored, model.threshold)
-    warnings = [*dataset.warnings, *_doubts(scored, start, rate, reached)]
-    counts = len(scored), len({case.patient for case, _ in scored})
-    return Calibrated(Detector.load(out), reached, kind != "normal", *counts, failures, warnings)
+    first = next(iter(reached.values()))
+    return Calibrated(Detector.load(out), *first[1:], failures, warnings, reached)
 
 
-def _without_clusters(paths: Sequence[Path], cases: Sequence[Case]) -> tuple[str, list[Case]]:
-    """Return the normal images, or else the unmarked ones, and which of the two they are."""
-    if normal := [case for case in cases if case.is_normal]:
-        return "normal", normal
-    if unmarked := [case for case in cases if not case.has_cluster]:
-        return "unmarked", unmarked
+def _without_clusters(
+    paths: Sequence[Path], survey: Survey, units: Collection[str]
+) -> dict[str, tuple[str, list[Case]]]:
+    """Return each unit's normal cases, or else its unmarked ones, and which of the two they are."""
+    held: dict[str, list[Case]] = {"image": [], "volume": []}
+    for case, header in zip(survey.dataset.cases, survey.headers, strict=True):
+        held["volume" if header and header.frames > 1 else "image"].append(case)
+    chosen = {}
+    for unit in units:
+        if normal := [case for case in held[unit] if case.is_normal]:
+            chosen[unit] = "normal", normal
+        elif unmarked := [case for case in held[unit] if not case.has_cluster]:
+            chosen[unit] = "unmarked", unmarked
+    if chosen:
+        return chosen
+    names, wanted = ", ".join(map(str, paths)), [unit for unit in units if held[unit]]
+    if not wanted:
+        raise DatasetError(
+            f"{names}: has no tomosynthesis volume. For images, give --fp-per-image."
+        )
     raise DatasetError(
-        f"{', '.join(map(str, paths))}: every image holds a cluster. "
-        "Add images labelled `normal`, or a folder of unmarked ones."
+        f"{names}: every {wanted[0]} holds a cluster. "
+        f"Add {wanted[0]}s labelled `normal`, or a folder of unmarked ones."
     )
 
 
@@ -131,7 +177,11 @@ def false_positive_rate(scored: Sequence[tuple[Case, Detections]], threshold: fl
 
 
 def _doubts(
-    scored: Sequence[tuple[Case, Detections]], start: Model, rate: float, reached: Estimate
+    scored: Sequence[tuple[Case, Detections]],
+    start: Model,
+    rate: float,
+    reached: Estimate,
+    unit: str,
 ) -> Iterator[str]:
     notes = Notes()
     for case, found in scored:
@@ -140,13 +190,13 @@ def _doubts(
     known = start.seen
     if seen := sum(is_among(known, case.patient, found.fingerprint) for case, found in scored):
         yield (
-            f"The model has learnt from {seen:,} of these images, so other images are likely to "
+            f"The model has learnt from {seen:,} of these {unit}s, so other {unit}s are likely to "
             "give more false positives. Calibrate on other patients."
         )
     if reached["value"] > rate + 1e-4:
         yield f"No threshold gives a rate as low as {rate:g}: too many detections score 1."
     if rate * len(scored) < _FEW_FALSE_POSITIVES:
         yield (
-            f"So few images set the threshold only roughly. For a rate of {rate:g}, "
+            f"So few {unit}s set the threshold only roughly. For a rate of {rate:g}, "
             f"use {math.ceil(_FEW_FALSE_POSITIVES / rate):,} or more."
         )

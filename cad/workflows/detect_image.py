@@ -10,7 +10,9 @@ from cad.batch.code import code_digest
 from cad.core.findings import Result
 from cad.core.geometry import Mask, Region
 from cad.core.marks import Case
+from cad.core.study import VOLUME
 from cad.detection.pipeline import beyond_the_model, check_min_calcifications
+from cad.detection.volumes import SlabPictures
 from cad.errors import ResultsError, SettingsError
 from cad.io.files import fingerprint
 from cad.io.images import Source
@@ -20,7 +22,10 @@ from cad.io.results.folder import ImageFiles
 from cad.io.results.manifest import Filed, stamp_of
 from cad.io.results.mask_file import write_mask
 from cad.workflows.detect_files import remove, stopping_when_full
-from cad.workflows.detector import Detector
+from cad.workflows.detector import Detector, detect_in_volume
+
+_NO_MASK = "No mask is written for a volume; calcifications.csv gives each one's place and slice."
+_NO_OBJECTS = "No structured report or presentation state is written for a volume."
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,7 @@ class ImageWork:
 
     Attributes:
         search: All that decides a result, but for the image and how it is read.
+        threads: How many cores may work on each volume.
     """
 
     def __init__(self, detector: Detector, settings: Settings) -> None:
@@ -73,10 +79,13 @@ class ImageWork:
         self._settings = settings
         chosen = settings.threshold
         self.threshold = float(detector.threshold if chosen is None else chosen)
+        self.volume_threshold = float(detector.volume_threshold if chosen is None else chosen)
+        self.threads = 1
         self.search = {
             "code": code_digest()[:16],
             "model": detector.sha256,
             "threshold": self.threshold,
+            "volume_threshold": self.volume_threshold,
             "min_calcifications": int(settings.min_calcifications),
         }
 
@@ -96,13 +105,15 @@ class ImageWork:
         case, source = filed.case, Source(filed.case)
         filed = replace(filed, stamp=stamp_of(case.path), sha256=source.key or "")
         saved = _saved_result(files.result, case.path)
-        if saved and saved.fingerprint == filed.fingerprint and not self._settings.force:
+        pictures = None
+        is_current = saved and saved.fingerprint == filed.fingerprint and not self._settings.force
+        if saved and is_current and _has_same_files(saved, source):
             result, reused = saved.result, True
         else:
             # Neither an unmounted disk nor a wrong spacing is a reason to lose results.
             if source.key and saved and self._is_of_another(saved, source.key):
                 self._discard(files)
-            result = self._detector.detect(source.image, threshold=self.threshold)
+            result, pictures = self._detect(source)
             self._discard(files)
             result, reused = result.with_at_least(self._settings.min_calcifications), False
         path = None if case.alias else case.path
@@ -114,19 +125,32 @@ class ImageWork:
             from cad.figures.drawing.overlay import write_overlay
 
             titled = replace(result, image=self._title(case))
-            write_overlay(
-                files.overlay, source.image, titled, case.clusters, complete=case.complete
-            )
-        if self._settings.masks and not files.mask.is_file():
-            write_mask(files.mask, result, case.path)
-        warnings = _export(source, result, files, self._settings) if self._settings.dicom else ()
+            shown = pictures or (source.volume if result.slices else source.image)
+            write_overlay(files.overlay, shown, titled, case.clusters, complete=case.complete)
+        warnings = self._extras(source, result, files)
         return Done(filed.done(result, warnings), replace(result), reused)
+
+    def _detect(self, source: Source) -> tuple[Result, SlabPictures | None]:
+        if not source.is_volume:
+            return self._detector.detect(source.image, threshold=self.threshold), None
+        chosen = None if self._settings.threshold is None else self.volume_threshold
+        result, pictures = detect_in_volume(self._detector, source.volume, chosen, self.threads)
+        return replace(result, series_sha256=source.series_key), pictures
+
+    def _extras(self, source: Source, result: Result, files: ImageFiles) -> tuple[str, ...]:
+        """Write any mask and DICOM objects that are wanted, and say why any cannot be."""
+        settings = self._settings
+        if result.slices:
+            return (_NO_MASK,) * settings.masks + (_NO_OBJECTS,) * settings.dicom
+        if settings.masks and not files.mask.is_file():
+            write_mask(files.mask, result, source.case.path)
+        return _export(source, result, files, settings) if settings.dicom else ()
 
     def _is_of_another(self, saved: SavedResult, sha256: str) -> bool:
         """Tell a result of another image, model or threshold."""
         made_by = saved.result.model_sha256, saved.result.threshold
-        is_alike = made_by == (self._detector.sha256, self.threshold)
-        return saved.sha256 not in ("", sha256) or not is_alike
+        threshold = self.volume_threshold if saved.result.slices else self.threshold
+        return saved.sha256 not in ("", sha256) or made_by != (self._detector.sha256, threshold)
 
     def _discard(self, files: ImageFiles) -> None:
         """Remove an earlier result's files; with no result there, only those about to be made."""
@@ -153,6 +177,12 @@ def _saved_result(path: Path, image: Path) -> SavedResult | None:
                 "is left alone. Remove it, or choose another --out."
             ) from None
         return None
+
+
+def _has_same_files(saved: SavedResult, source: Source) -> bool:
+    """The manifest knows a series by its first file, and the others may have come or gone."""
+    is_of_volume = saved.result.slices or source.case.kind == VOLUME
+    return not is_of_volume or saved.result.series_sha256 == source.series_key
 
 
 def _outline(region: Region) -> list[object]:

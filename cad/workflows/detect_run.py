@@ -8,8 +8,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from cad.batch.threads import threads_for
 from cad.batch.workers import Progress, Workers, map_images
 from cad.core.findings import Result, Row
+from cad.core.mammogram import Mammogram
+from cad.core.marks import Case
+from cad.core.volume import Volume
 from cad.errors import ResultsError, SettingsError
 from cad.exams.identifiers import identifiers_of
 from cad.exams.stage import with_partners
@@ -18,7 +22,7 @@ from cad.figures.notebook import OverlayOf
 from cad.io.datasets import survey_dataset
 from cad.io.datasets.aliases import hidden
 from cad.io.datasets.listing import gathered, warning_about
-from cad.io.images import read_case
+from cad.io.images import Source
 from cad.io.lock import hold_folder
 from cad.io.results.admission import Admitted, admit
 from cad.io.results.csv_files import FailedInput
@@ -74,7 +78,7 @@ class Summary:
     def results(self) -> Iterator[Result]:
         """Yield each image's result, which shows its overlay in a notebook."""
         for filed in self._tables.done:
-            overlay = OverlayOf(partial(read_case, filed.case))
+            overlay = OverlayOf(partial(_view_of, filed.case))
             yield load_result(self.out, filed).shown_by(overlay)
 
 
@@ -83,6 +87,7 @@ class Run:
 
     Attributes:
         cases: The images that were named.
+        volumes: How many of them are tomosynthesis.
     """
 
     def __init__(
@@ -111,6 +116,7 @@ class Run:
             progress=progress,
         ).anonymous()
         self.cases = survey.dataset.cases
+        self.volumes = sum(header.frames > 1 for header in survey.headers if header)
         self._read = [*inputs, *filter(None, [model]), *(case.path for case in self.cases)]
         # Detection needs no annotation, so a file that merely lies beside an image fails nothing.
         loose, doubts = set(survey.loose_problems), set(survey.annotation_doubts)
@@ -193,6 +199,7 @@ class Run:
 
     def _do_images(self, pending: Sequence[Filed], workers: Workers, report: Report) -> list[Filed]:
         summary, images = self.summary, []
+        self.work.threads = threads_for(self.volumes, workers)
         outcomes = map_images(self.work, pending, workers=workers, title="Detecting")
         with closing(outcomes):
             for outcome in outcomes:
@@ -258,6 +265,11 @@ class Run:
                 "are kept. Name it again to bring it up to date."
             )
         return ""
+
+
+def _view_of(case: Case) -> Mammogram | Volume:
+    source = Source(case)
+    return source.volume if source.is_volume else source.image
 
 
 def _never_was(filed: Filed) -> bool:

@@ -1,14 +1,22 @@
 """The detector: a model file, ready to run."""
 
 import os
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from cad.batch.threads import threads_for
 from cad.core.findings import Result
+from cad.core.volume import Volume
 from cad.detection.model import DEFAULT_MODEL, Model, checked_threshold
+from cad.detection.volumes import SlabPictures
 from cad.figures.notebook import OverlayOf
-from cad.io.images import Readable, read_mammogram
+from cad.io.images import Readable, read_view
+
+_NO_VOLUME_THRESHOLD = (
+    "The model has no threshold for volumes, so the one for 2D images is used. "
+    "Set one with `cad calibrate`, on your own volumes."
+)
 
 
 class Detector:
@@ -42,6 +50,12 @@ class Detector:
         return self._model.threshold
 
     @property
+    def volume_threshold(self) -> float:
+        """The same for tomosynthesis. A model that has none of its own uses ``threshold``."""
+        own = self._model.volume_threshold
+        return self.threshold if own is None else own
+
+    @property
     def counts_calcifications(self) -> bool:
         """Whether its clusters list their calcifications, as those of the paper's preset do not."""
         return self._model.method.locates
@@ -57,12 +71,13 @@ class Detector:
             "name": self.name,
             "sha256": self.sha256,
             "threshold": self.threshold,
+            "volume_threshold": self._model.volume_threshold,
             "features": asdict(self._model.method.settings),
         }
         return own | {key: value for key, value in self._model.about.items() if key not in own}
 
-    def detect(self, image: Readable, *, threshold: float | None = None) -> Result:
-        """Find the clusters in one image.
+    def detect(self, image: "Readable | Volume", *, threshold: float | None = None) -> Result:
+        """Find the clusters in one image, or on every core in one tomosynthesis volume.
 
         Args:
             image: A ``Mammogram``, or anything that ``read_mammogram`` takes.
@@ -71,6 +86,23 @@ class Detector:
         Raises:
             ImageError: The image is unreadable, or holds no breast.
         """
-        threshold = self.threshold if threshold is None else checked_threshold(threshold)
-        search = self._model.search(read_mammogram(image))
-        return search.result(threshold, self.name, self.sha256).shown_by(OverlayOf(image))
+        threshold = None if threshold is None else checked_threshold(threshold)
+        view = read_view(image)
+        if isinstance(view, Volume):
+            result, _ = detect_in_volume(self, view, threshold, threads_for(1))
+        else:
+            least = self.threshold if threshold is None else threshold
+            result = self._model.search(view).result(least, self.name, self.sha256)
+        return result.shown_by(OverlayOf(image))
+
+
+def detect_in_volume(
+    detector: Detector, volume: Volume, threshold: float | None, threads: int
+) -> tuple[Result, SlabPictures]:
+    """Return a volume's result, with the pictures that its overlay needs."""
+    model = detector._model
+    if threshold is None and model.volume_threshold is None:
+        volume = replace(volume, warnings=(*volume.warnings, _NO_VOLUME_THRESHOLD))
+    search = model.search_volume(volume, threads)
+    least = detector.volume_threshold if threshold is None else threshold
+    return search.result(least, model.name, model.sha256), search.pictures

@@ -21,7 +21,7 @@ from cad.io.datasets.aliases import find_aliases
 from cad.io.datasets.listing import gathered
 from cad.io.datasets.recognise import is_dataset_file
 from cad.io.datasets.twins import suspects, twin_warnings
-from cad.io.images import read_case, read_header
+from cad.io.images import Source, read_header
 from cad.io.images.formats import first_bytes
 from cad.io.images.header import Header, Spacing
 from cad.io.images.spacing import choose_spacing, given_spacing
@@ -145,8 +145,13 @@ def _tasks(cases: Iterable[Case], reading: Reading) -> list[_Task]:
     return [_Task(case, picture, reading) for case, picture in zip(cases, pictures, strict=True)]
 
 
-def _read(task: _Task) -> Mammogram:
-    return read_case(task.case, spacing_mm=task.reading.spacing_mm, invert=task.reading.invert)
+def _read(source: Source) -> Mammogram:
+    """A volume is looked at by its middle slice. Opening it has checked that it has them all."""
+    return source.volume.image(source.volume.middle.number) if source.is_volume else source.image
+
+
+def _source(task: _Task) -> Source:
+    return Source(task.case.read_with(task.reading.spacing_mm, task.reading.invert))
 
 
 def _check_annotations(
@@ -178,8 +183,11 @@ def _describe_image(path: Path, reading: Reading) -> Info:
     header = read_header(path)
     (alias,) = find_aliases([path.absolute()], [header]) if reading.out else [""]
     (task,) = _tasks([Case(path, alias or path.name, patient="")], reading)
-    image = _read(task)
+    source = _source(task)
+    image = _read(source)
     found = Info("image", _image_facts(header, image, reading), list(image.warnings))
+    if source.is_volume:
+        found.facts |= _volume_facts(source)
     try:
         breast = find_search_area(image).without_margin()
     except ImageError as error:
@@ -205,6 +213,16 @@ def _image_facts(header: Header, image: Mammogram, reading: Reading) -> dict[str
     }
 
 
+def _volume_facts(source: Source) -> dict[str, Any]:
+    slices = source.volume.slices
+    return {
+        "slices": len(slices),
+        "step_mm": round(source.volume.step_mm, 3),
+        "files": len(set(source.files)),
+        "slice_spacing_mm": [slices[0].spacing_mm, slices[-1].spacing_mm],
+    }
+
+
 class _Seen(NamedTuple):
     warnings: tuple[str, ...]
     outside: tuple[str, ...]  # a warning for each annotation outside the breast
@@ -212,7 +230,7 @@ class _Seen(NamedTuple):
 
 
 def _look_at(task: _Task) -> _Seen:
-    image = _read(task)
+    image = _read(_source(task))
     warnings = (
         (_LIKE_A_MASK, *image.warnings) if is_black_and_white(image.pixels) else image.warnings
     )
@@ -298,6 +316,7 @@ def _dataset_facts(dataset: Dataset, read: Sequence[_Readable]) -> dict[str, Any
         "normal_images": normal,
         "positive_images": positive,
         "unmarked_images": len(cases) - len(marked) - normal - positive,
+        "volumes": sum(each.header.frames > 1 for each in read),
         "clusters": sum(len(case.clusters) for case in cases),
         "clear_regions": sum(len(case.clear) for case in cases),
         "formats": dict(

@@ -16,7 +16,9 @@ from cad.core.findings import Block, Cluster, Result
 from cad.core.geometry import Box
 from cad.core.mammogram import ASSUMED, Mammogram
 from cad.core.marks import Mark
+from cad.core.volume import Volume
 from cad.detection.matching import DEFAULT_HIT, HitRule
+from cad.detection.volumes import SlabPictures
 from cad.errors import SettingsError
 from cad.figures import style
 from cad.figures.drawing.elements import (
@@ -33,7 +35,7 @@ from cad.figures.drawing.spots import Spot, find_spots
 from cad.figures.drawing.surface import RasterSurface, Surface, shortened, text_width
 from cad.figures.drawing.views import View, Viewer
 from cad.figures.saved import check_size
-from cad.io.images import Readable, read_mammogram
+from cad.io.images import Readable, read_view
 
 GAP_PX = 16
 HEADER_PX = 84
@@ -52,7 +54,7 @@ _Surface = TypeVar("_Surface", bound=Surface)
 
 def write_overlay(
     path: Path,
-    image: Mammogram,
+    image: Mammogram | Volume | SlabPictures,
     result: Result,
     marks: Sequence[Mark] = (),
     *,
@@ -63,7 +65,8 @@ def write_overlay(
 
     Args:
         path: The file to write: ``.png``, or ``.pdf`` or ``.svg`` for text and lines as vectors.
-        image: The image that ``result`` describes.
+        image: The image that ``result`` describes. Of a volume, the breast is shown through all
+            its slices, and each cluster in its own slab.
         result: What to draw.
         marks: The true clusters, by which detections are told apart as found, missed and false.
         complete: Whether the image holds no cluster beyond ``marks``; only then is a detection
@@ -74,7 +77,7 @@ def write_overlay(
     _draw(partial(_surface, Path(path)), image, result, spots).save(Path(path))
 
 
-def overlay_png(image: Readable, result: Result) -> bytes:
+def overlay_png(image: "Readable | Volume", result: Result) -> bytes:
     """Return an overlay as the bytes of a PNG file.
 
     Args:
@@ -82,17 +85,19 @@ def overlay_png(image: Readable, result: Result) -> bytes:
         result: What to draw.
     """
     raster = partial(RasterSurface, background=style.PANEL)
-    return _draw(raster, read_mammogram(image), result, find_spots(result, (), False)).png()
+    return _draw(raster, read_view(image), result, find_spots(result, (), False)).png()
 
 
 def _draw(
     new_surface: Callable[[int, int], _Surface],
-    image: Mammogram,
+    image: Mammogram | Volume | SlabPictures,
     result: Result,
     spots: Sequence[Spot],
 ) -> _Surface:
-    check_size(image, result)
-    viewer = Viewer(image)
+    shown = SlabPictures.of(image) if isinstance(image, Volume) else image
+    picture = shown if isinstance(shown, Mammogram) else shown.whole
+    check_size(picture, result)
+    viewer = Viewer(picture)
     whole = viewer.whole(MAX_BREAST_WIDTH_PX, BODY_PX)
     height, width = whole.grey.shape
     enlarged = sorted(spots, key=lambda spot: not _is_marked(spot))[:MAX_CLOSE_UPS]
@@ -113,7 +118,10 @@ def _draw(
     _draw_breast(surface, whole, frame, blocks, spots)
     for spot, tile in zip(enlarged, frames, strict=True):
         tile = tile._replace(x0=tile.x0 + left - GAP_PX, x1=tile.x1 + left - GAP_PX)
-        view = viewer.close_up(spot.bounds, spot.focus, round(tile.x1 - tile.x0))
+        near = viewer
+        if spot.cluster and isinstance(shown, SlabPictures):
+            near = Viewer(shown.around(spot.cluster))
+        view = near.close_up(spot.bounds, spot.focus, round(tile.x1 - tile.x0))
         draw_close_up(surface, view, tile, spot)
         _draw_caption(surface, tile, spot)
     draw_legend(surface, GAP_PX, bottom + 31, strokes, style.GREY)
@@ -163,6 +171,8 @@ def _draw_header(surface: Surface, width: int, result: Result, spots: Sequence[S
         facts[0] += f", the best {MAX_NUMBERED} numbered"
     if marked := [spot for spot in spots if _is_marked(spot)]:
         facts.append(f"{sum(spot.stroke == style.FOUND for spot in marked)} of {len(marked)} found")
+    if result.slices:
+        facts.append(f"{result.slices} slices: accuracy not known")
     assumed = " (assumed)" if result.spacing_source == ASSUMED else ""
     facts += [f"{result.spacing_mm:.3g} mm pixels{assumed}", f"model {result.model_name}"]
     line = shortened("  ·  ".join(facts), TEXT_PX, right - GAP_PX)
@@ -220,6 +230,8 @@ def _free_place(box: Box, width: float, frame: Box, taken: Sequence[Box]) -> Box
 
 def _draw_caption(surface: Surface, tile: Box, spot: Spot) -> None:
     title = f"{spot.label}: {spot.stroke.name}"
+    if spot.cluster and spot.cluster.slice:
+        title = f"{spot.label}: slice {spot.cluster.slice}"  # the colour still tells the outcome
     above = tile.y0 - (33 if spot.cluster else 9)
     surface.text(tile.x0, above, title, TEXT_PX, spot.stroke.colour)
     if spot.cluster:
