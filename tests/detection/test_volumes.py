@@ -1,6 +1,7 @@
 from collections import Counter
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -149,3 +150,14 @@ def test_calcium_is_benign_once_and_only_while_no_reported_cluster_holds_it(monk
 
     assert reported == 0
     assert len(lesion.grains) / 2 < unreported <= len(lesion.grains)
+
+
+@pytest.mark.parametrize("name", ["default-1", "maps-1", "paper-1", "shipped-1"])
+def test_a_stored_model_has_no_threshold_for_volumes_and_gives_each_candidate_a_slice(name):
+    stored = Model.load(Path(__file__).with_name("fixtures") / f"{name}.cadmodel")
+    frames, _ = swept(10)
+    clusters = stored.search_volume(volume_of(frames, SPACING_MM)).candidates()
+
+    assert stored.volume_threshold is None
+    assert clusters
+    assert all(1 <= each.slice <= len(frames) for each in clusters)

@@ -84,7 +84,7 @@ class Slab:
     def picture(self) -> Mammogram:
         """Return it as an image, at the spacing of its middle slice."""
         volume = self._volume
-        smooth = _enlarged(self._smooth / self._taken, volume)
+        smooth = _enlarged(self._smooth / np.float32(self._taken), volume)
         pixels = np.asarray(cv2.add(smooth, self._detail, dtype=cv2.CV_16U), np.uint16)
         return volume.picture(volume.slices[self.span[len(self.span) // 2]], pixels)
 
