@@ -16,7 +16,7 @@ class BrightestPixel:
 
     sha256: str = "1"
     crashes_on: str = ""
-    threshold = 0.5
+    threshold = volume_threshold = 0.5
 
     def detect(self, image, *, threshold):
         if image.name == self.crashes_on:
