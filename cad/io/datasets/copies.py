@@ -27,8 +27,12 @@ def with_copies(cases: Sequence[Case], headers: Sequence[Identity]) -> list[Case
     return marked
 
 
-def _rank(case: Case, header: Identity) -> tuple[int, bool]:
-    return _WHOLE_VIEWS.index(case.kind) if case.kind in _WHOLE_VIEWS else 0, header.raw
+def _rank(case: Case, header: Identity) -> tuple[int, bool, int]:
+    return (
+        _WHOLE_VIEWS.index(case.kind) if case.kind in _WHOLE_VIEWS else 0,
+        header.raw,
+        header.lesser,
+    )
 
 
 def _is_copy(case: Case, header: Identity, other: Case, others: Identity) -> bool:

@@ -11,6 +11,7 @@ from cad.io.datasets.aliases import find_aliases
 from cad.io.datasets.listing import Entry, warning_about
 from cad.io.datasets.moved import FILE_ID, Sought, find_moved
 from cad.io.datasets.progress import Progress, tracked
+from cad.io.datasets.slice_files import with_volumes
 from cad.io.images import read_header, read_identity
 from cad.io.images.header import Header, Identity
 from cad.io.path_matching import Image
@@ -72,7 +73,7 @@ def gather_files(
         file.alias = alias
     _follow_moved(by_file)
     replaced = [by_file.pop(key).entries[0].where for key in list(by_file) if key.file_id]
-    return list(by_file.values()), warning_about(_REPLACED, replaced)
+    return with_volumes(list(by_file.values())), warning_about(_REPLACED, replaced)
 
 
 def _read(file: ImageFile) -> None:
