@@ -9,7 +9,7 @@ import numpy as np
 from cad.features.maps.contrast import Plane
 from cad.simulation.sketch import Deposit, Points, Sketch, log_uniform
 
-_SPECKLED_SHARE = 0.3
+_SPECKLED_SHARE = 0.35
 _UNBROKEN_SHARE = 0.35
 
 
@@ -25,7 +25,7 @@ def draw_artery(side_px: int, random: np.random.Generator) -> Artery:
     """Draw a vessel across a square, with tram lines or early flecks along stretches of it."""
     calcium, soft, calcified = (Sketch(side_px, random) for _ in range(3))
     course = soft.wander(soft.anywhere(0.4), 1.6 * soft.side_mm, log_uniform(random, 0.03, 0.45))
-    width_mm, peak = log_uniform(random, 0.4, 2.3), log_uniform(random, 7, 110)
+    width_mm, peak = log_uniform(random, 0.4, 2.3), log_uniform(random, 7, 100)
     soft.line(course, width_mm, log_uniform(random, 1, 7))
     speckled, hollow = random.random() < _SPECKLED_SHARE, random.uniform(0.25, 1.0)
     for stretch in _stretches(course, random):
@@ -36,7 +36,7 @@ def draw_artery(side_px: int, random: np.random.Generator) -> Artery:
         calcium.line(stretch, width_mm, peak)
         calcium.line(stretch, width_mm - random.uniform(0.15, 0.4), hollow * peak)
     calcium.roughen(
-        log_uniform(random, 0.13, 0.55) * min(1, 30 / peak) ** 0.5,
+        random.uniform(0.25, 0.6) * min(1, 15 / peak) ** 0.6,
         grain_mm=log_uniform(random, 0.18, 0.5),
     )
     calcium.roughen(random.uniform(0.05, 0.3), grain_mm=log_uniform(random, 1.5, 4))

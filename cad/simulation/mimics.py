@@ -12,19 +12,32 @@ from cad.simulation.sketch import Sketch, log_uniform
 def draw_fibres(sketch: Sketch) -> None:
     """Draw sharp, grainy ligaments that cross one another, as digital images show them."""
     random = sketch.random
-    knot = sketch.anywhere(0.6)
+    knot, brightest = sketch.anywhere(0.6), log_uniform(random, 10, 35)
     for _ in range(int(log_uniform(random, 1, 14))):
         through = knot + random.normal(0, 0.6, 2) if random.random() < 0.4 else sketch.anywhere()
         course = sketch.wander(through, log_uniform(random, 3, 22), log_uniform(random, 0.02, 0.4))
-        sketch.line(course, log_uniform(random, 0.06, 0.35), log_uniform(random, 3, 15))
+        sketch.line(course, log_uniform(random, 0.06, 0.4), log_uniform(random, 3, brightest))
     sketch.roughen(random.uniform(0.1, 0.3), grain_mm=log_uniform(random, 0.3, 2))
+
+
+def draw_bundle(sketch: Sketch) -> None:
+    """Draw long ligaments that run side by side and cross at a shallow angle, like tram lines."""
+    random = sketch.random
+    course = sketch.wander(sketch.anywhere(0.5), 2 * sketch.side_mm, log_uniform(random, 0.01, 0.1))
+    peak, along = log_uniform(random, 5, 25), np.linspace(-1, 1, len(course))[:, None]
+    for _ in range(random.integers(2, 6)):
+        fibre = course + random.normal(0, 0.4, 2) + along * random.normal(0, 1.2, 2)
+        beneath, sketch.canvas = sketch.canvas, np.zeros_like(sketch.canvas)
+        sketch.line(fibre, log_uniform(random, 0.08, 0.4), peak * random.uniform(0.4, 1))
+        sketch.canvas += beneath
+    sketch.roughen(random.uniform(0.05, 0.25), grain_mm=log_uniform(random, 0.8, 4))
 
 
 def draw_vessel(sketch: Sketch) -> None:
     """Draw a vessel with no calcium, or a fold of skin."""
     random = sketch.random
     course = sketch.wander(sketch.anywhere(0.5), 2 * sketch.side_mm, log_uniform(random, 0.02, 0.3))
-    width_mm, peak = log_uniform(random, 0.5, 3), log_uniform(random, 4, 20)
+    width_mm, peak = log_uniform(random, 0.5, 3), log_uniform(random, 4, 30)
     for share in np.linspace(1, 0.2, 6):  # a solid cylinder is thickest along its middle
         sketch.line(course, share * width_mm, peak * np.sqrt(1.05 - share**2))
 

@@ -43,7 +43,7 @@ class Scanner:
             spacing_mm=sometimes(0.5, 0.085, 0.21) or SPACING_MM,
             aliased=random.random() < 0.4,
             filter_px=blur_px or log_uniform(random, 1, 5),
-            sharpening=-1 if blur_px else sometimes(0.4, 0.3, 2),
+            sharpening=-1 if blur_px else sometimes(0.45, 0.3, 3.5),
             noise=sometimes(0.6, 0.6, 5.0) if harsh else sometimes(0.35, 0.4, 2.0),
             grey_step=sometimes(0.25, 0.7, 6.0 if harsh else 3.5),
             clipped=(sometimes(0.06, 0.05, 0.4), sometimes(0.02, 0.02, 0.2)),

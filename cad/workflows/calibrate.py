@@ -151,7 +151,9 @@ def _without_clusters(
     for unit in units:
         if normal := [case for case in held[unit] if case.is_normal]:
             chosen[unit] = "normal", normal
-        elif unmarked := [case for case in held[unit] if not (case.has_cluster or case.is_disputed)]:
+        elif unmarked := [
+            case for case in held[unit] if not (case.has_cluster or case.is_disputed)
+        ]:
             chosen[unit] = "unmarked", unmarked
     if chosen:
         return chosen

@@ -16,14 +16,15 @@ from cad.training.network.windows import real_window
 Kind = TypeVar("Kind")
 
 # The number of windows of each kind in a batch.
-_SIMULATED = {Content.LESION: 5, Content.BENIGN: 4, Content.ARTERY: 1}
+_SIMULATED = {Content.LESION: 6, Content.BENIGN: 4, Content.ARTERY: 1}
 _REAL = {
     Site.LESION: 7,
-    Site.ARTERY: 2,
+    Site.ARTERY: 3,
     Site.BENIGN: 1,
     Site.FALSE_IN_CROP: 3,
-    Site.FALSE_IN_READ: 1,
-    Site.FALSE_IN_UNREAD: 3,
+    Site.FALSE_IN_READ: 2,
+    Site.FALSE_IN_UNREAD: 2,
+    Site.FALSE_ARTERY_IN_CROP: 1,
     Site.FALSE_ARTERY: 1,
 }
 

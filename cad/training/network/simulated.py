@@ -41,6 +41,7 @@ _BENIGN: dict[Drawing, float] = {
 _MIMICS: dict[Drawing | None, float] = {
     None: 8,
     mimics.draw_fibres: 6,
+    mimics.draw_bundle: 3,
     mimics.draw_vessel: 2,
     mimics.draw_knot: 2,
     mimics.draw_dust: 2,

@@ -26,11 +26,12 @@ _OFF_CENTRE = 0.3  # of an outline's side: the sigma of where its calcium is exp
 # Nobody listed some real clusters and arteries in the negative pictures, and those score highest
 # of all. So no false positive is drawn more often than a doubtful one, and a sure artery, or a
 # sure cluster of several calcifications in an unread image, is not drawn at all.
-_DOUBTFUL_LOGIT = -1.0
-_SURE_LOGIT = 1.5
+_DOUBTFUL_LOGIT = 0.0
+_SURE_LOGIT = 1.0
+_SURE_ARTERY_LOGIT = 3.0
 _SEVERAL = 4
 _AROUND_CELLS = 7
-_MINING_POWER = 0.7
+_MINING_POWER = 1.0
 _SKIN_WEIGHT = 3.0  # the breast's edge is a small part of it, and much unlike the rest
 _GRAFT_SIDE_PX = 128
 
@@ -49,6 +50,8 @@ class Site(Enum):
     FALSE_IN_CROP = auto()
     FALSE_IN_READ = auto()
     FALSE_IN_UNREAD = auto()
+    # Those which it takes for arteries, in a crop and in a whole image.
+    FALSE_ARTERY_IN_CROP = auto()
     FALSE_ARTERY = auto()
 
 
@@ -142,8 +145,9 @@ def _false_positives(
     yield Site.FALSE_IN_CROP if picture.is_crop else Site.FALSE_IN_READ, chances * clear
     yield Site.FALSE_IN_UNREAD, chances * ~clear
     arterial = maps.kinds["arterial"]
-    doubtful = _nearby_best(arterial, 2 * _AROUND_CELLS + 1) < _SURE_LOGIT
-    yield Site.FALSE_ARTERY, _mined(arterial) * negative * doubtful
+    doubtful = _nearby_best(arterial, 2 * _AROUND_CELLS + 1) < _SURE_ARTERY_LOGIT
+    site = Site.FALSE_ARTERY_IN_CROP if picture.is_crop else Site.FALSE_ARTERY
+    yield site, _mined(arterial) * negative * doubtful
 
 
 def _mined(logits: Plane) -> Chances:
