@@ -31,6 +31,7 @@ from cad.training.network.pictures import Picture, read_picture
 from cad.training.network.schedule import annealing, fit_network, simulated_start
 from cad.training.presets import PRESETS, Inherited, Preset
 from cad.training.trainer import train_model
+from cad.training.volume_threshold import with_volume_threshold
 from scripts.shipped_data import is_understood, kind_of, shippable_cases
 
 SEED = 0
@@ -40,24 +41,26 @@ FOUND_SHARE = 7 / 8  # of the fine lesions that it learns from, at the threshold
 
 @dataclass(frozen=True)
 class Recipe:
-    """The number of steps in each round.
+    """The number of steps in each round, and of volumes.
 
     Attributes:
         start: On simulation alone.
         fit: On the `fit` women who have no crop of an artery.
         arteries: On all `fit` women. Leaving some out, to cross-validate, repeats only this round.
         refit: On all women.
+        volumes: How many are simulated for the threshold of tomosynthesis.
     """
 
     start: int = 400
     fit: tuple[int, ...] = (500, 900, 1400, 2000, 2200, 2200)
     arteries: int = 1500
     refit: tuple[int, ...] = (1500,)
+    volumes: int = 12
 
     @classmethod
     def of(cls, steps: int | None) -> "Recipe":
         """Return a trial's few rounds of so many steps, or with no number the real recipe."""
-        return cls(steps, (steps,), steps, (steps,)) if steps else cls()
+        return cls(steps, (steps,), steps, (steps,), volumes=1) if steps else cls()
 
 
 def fit_shipped_network(
@@ -86,7 +89,7 @@ def fit_shipped_network(
 
 
 def rebuild(data: Path, work: Path, recipe: Recipe, workers: Workers) -> Model:
-    """Return the model: the network, the trees, the threshold and the descriptors."""
+    """Return the model: the network, the trees, the thresholds and the descriptors."""
     cases = shippable_cases(data)
     network, pictures = fit_shipped_network(cases, work, recipe)
     preset, women = over(network, pictures), {picture.patient for picture in pictures}
@@ -95,7 +98,8 @@ def rebuild(data: Path, work: Path, recipe: Recipe, workers: Workers) -> Model:
     understood = list(filter(is_understood, cases))
     measured = over_all(Measurer(preset.method()), understood, workers)
     model = train_model(measured, preset, SEED, "default")
-    return with_descriptors(with_threshold(model, cases, workers), cases, SEED, workers)
+    model = with_descriptors(with_threshold(model, cases, workers), cases, SEED, workers)
+    return with_volume_threshold(model, SEED, recipe.volumes)
 
 
 def with_threshold(model: Model, cases: Sequence[Case], workers: Workers) -> Model:
@@ -113,8 +117,7 @@ def over(network: MapNetwork, pictures: Sequence[Picture]) -> Preset:
     seen = {picture.fingerprint for picture in pictures}
     seen |= {patient_fingerprint(picture.patient) for picture in pictures}
     inherited = partial(Inherited, dict(network.arrays), frozenset(seen))
-    features = replace(PRESETS["default"].features, version=network.design.version)
-    return replace(PRESETS["default"], features=features, inherited=inherited)
+    return replace(PRESETS["default"], inherited=inherited)
 
 
 def over_all(

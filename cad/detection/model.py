@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from cad.core.mammogram import Mammogram
 from cad.core.volume import Volume
-from cad.detection.methods import METHODS, Method
+from cad.detection.methods import METHODS, SCORE_DIGITS, Method
 from cad.detection.pipeline import Search
 from cad.detection.volumes import VolumeSearch
 from cad.errors import ModelError, SettingsError
@@ -19,7 +19,6 @@ from cad.forest import Forest
 from cad.io.model_file import read_model, write_model
 
 DEFAULT_MODEL = Path(__file__).with_name("default.cadmodel")
-SCORE_DIGITS = 5
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,7 +39,9 @@ class Search:
     def of(cls, measurement: Measurement, scorer: Scorer) -> "Search":
         """Lay blocks on a measured image, and score them."""
         blocks = scorer.method.blocks(measurement)
-        return cls(scorer.method, blocks, scorer.staged_scores(blocks.measured_points.features))
+        votes = scorer.staged_scores(blocks.measured_points.features)
+        scores = {name: scorer.method.in_context(each) for name, each in votes.items()}
+        return cls(scorer.method, blocks, scores)
 
     @property
     def staged(self) -> Scores:

@@ -12,9 +12,10 @@ from cad.batch.workers import Workers, map_images
 from cad.core.marks import Case
 from cad.detection.methods.maps import LesionBlocks, Maps
 from cad.detection.model import Model
+from cad.detection.pipeline import Search
 from cad.errors import DatasetError
 from cad.features.morphometry.descriptors import CLASSES, Descriptors, Table
-from cad.io.images import read_case
+from cad.training.measured_cases import Measurer
 
 _INVERSE_PENALTY = 0.01
 _FOLDS = 5
@@ -113,7 +114,7 @@ class _Profiler:
     model: Model
 
     def __call__(self, case: Case) -> NDArray[np.float64]:
-        search = self.model.search(read_case(case))
+        search = Search.of(Measurer(self.model.method)(case).measurement, self.model)
         assert isinstance(search.blocks, LesionBlocks)
         return search.blocks.calcifications.profiles(search.result(float(search.scores.max())))[0]
 

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cad.detection.methods import Method
-from cad.detection.model import SCORE_DIGITS
+from cad.detection.methods import SCORE_DIGITS, Method
 from cad.errors import DatasetError
 from cad.forest import Forest
 from cad.models.staged import StagedTrees

@@ -5,13 +5,13 @@ one, write its module and list it here. A released method is frozen, constants a
 stored models keep their results: a change to it is a new version.
 """
 
-from cad.detection.methods.base import Arrays, Method
+from cad.detection.methods.base import SCORE_DIGITS, Arrays, Method
 from cad.detection.methods.grid import Grid
 from cad.detection.methods.kinds import Kinds
 from cad.detection.methods.maps import Maps
 from cad.detection.methods.specks import Specks
 
-__all__ = ["METHODS", "Arrays", "Method"]
+__all__ = ["METHODS", "SCORE_DIGITS", "Arrays", "Method"]
 
 METHODS: dict[tuple[str, int], type[Method]] = {
     ("grid", 1): Grid,

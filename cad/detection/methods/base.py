@@ -17,6 +17,8 @@ from cad.features.settings import FeatureSettings
 
 Arrays = dict[str, NDArray[Any]]
 
+SCORE_DIGITS = 5
+
 
 @dataclass(frozen=True, eq=False)
 class Method(ABC):
@@ -58,6 +60,10 @@ class Method(ABC):
     def beliefs(self, features: NDArray[np.floating]) -> NDArray[np.float64] | None:
         """Return its own probabilities of the two classes for each block, if it has any."""
         return None
+
+    def in_context(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Return the trees' scores, iterations by blocks, as judged beside the image's others."""
+        return scores
 
     def characterise(self, result: Result, blocks: Blocks, scores: NDArray[np.float64]) -> Result:
         """Add the measures and descriptors to the ``result`` of an image's scored blocks."""

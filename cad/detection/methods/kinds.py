@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from cad.core.findings import Cluster, Result
 from cad.core.mammogram import Mammogram
 from cad.detection.blocks import Blocks
-from cad.detection.methods.base import Arrays
+from cad.detection.methods.base import SCORE_DIGITS, Arrays
 from cad.detection.methods.maps import LesionBlocks, MapMeasurement, Mapped, Maps
 from cad.detection.methods.others import Arteries, benign_findings
 from cad.features.breast.tissue import Tissue
@@ -31,6 +31,9 @@ from cad.features.morphometry.strays import strays
 _AMONG_OTHERS, _ALONE = -2.0, 0.5
 _LARGE_MM, _KNOWN = 1.0, -1.5
 _IN_SKIN = -5.0
+# The ranks of the candidates that make a crowd, and the most that one counts for. The fullest
+# crowd divides every candidate's odds by three.
+_CROWD, _DOUBTFUL, _CROWD_WEIGHT = slice(5, 15), 0.5, 4.0
 _VOUCHING_PLACES = 2  # an outline may lie this far from the network's calcium: 0.3 mm
 
 
@@ -88,6 +91,18 @@ class Kinds(Maps):
         assert isinstance(measurement, KindsMeasurement)
         shared = vars(super().blocks(measurement))
         return KindsBlocks(**shared, arteries=measurement.arteries, benign=measurement.benign)
+
+    def in_context(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Ask more of a cluster in a breast that is crowded with doubtful candidates.
+
+        Scattered benign calcium, or a scanner's artefact, makes groups by chance. The best few
+        candidates are no part of the crowd, so that a woman's clusters do not hide each other.
+        """
+        crowd = np.sort(scores, axis=1)[:, ::-1][:, _CROWD].clip(max=_DOUBTFUL)
+        divisor = 1 + _CROWD_WEIGHT * crowd.sum(axis=1, keepdims=True) / (
+            _CROWD.stop - _CROWD.start
+        )
+        return np.asarray(scores / (scores + (1 - scores) * divisor)).round(SCORE_DIGITS)
 
     def characterise(self, result: Result, blocks: Blocks, scores: NDArray[np.float64]) -> Result:
         """Measure and describe each cluster, and list the calcium that is in none."""

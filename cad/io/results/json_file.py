@@ -167,7 +167,7 @@ def _cluster_fields(cluster: Cluster) -> dict[str, object]:
 
 
 def _calcification_fields(calcifications: Iterable[Calcification]) -> list[dict[str, object]]:
-    return [{k: v for k, v in vars(each).items() if v is not None} for each in calcifications]
+    return list(map(_stated, calcifications))
 
 
 def _calcifications(listed: Iterable[dict[str, Any]]) -> tuple[Calcification, ...]:
@@ -196,6 +196,7 @@ def _other(fields: dict[str, Any]) -> Other:
         score=float(fields["score"]),
         area_mm2=float(fields["area_mm2"]),
         outlines=tuple(tuple(map(_point, outline)) for outline in fields["outlines"]),
+        slice=_optional(fields, "slice", int),
     )
 
 

@@ -15,6 +15,7 @@ from cad.io.images.dicom import tags
 from cad.io.images.dicom.decoding import ITEM, STREAM_STARTS, stated_layout
 from cad.io.images.dicom.pixels import read_pixels
 from cad.io.images.header import Decoded, UnusableError, damaged
+from cad.io.zip_folders import through_zips
 
 _ITEM_HEAD_BYTES = 8
 _TAIL_BYTES = 64  # the end marker is last, but for padding
@@ -48,7 +49,7 @@ class Frames:
             raise damaged("it has no pixel data")
         store: Path | bytes
         if element.value is None and (start := getattr(element, "value_tell", 0)):
-            store = Path(getattr(dataset, "filename", "")).absolute()
+            store = through_zips(getattr(dataset, "filename", "")).absolute()
             length = min(getattr(element, "length", 0), store.stat().st_size - start)
         else:
             store, start = bytes(element.value or b""), 0
