@@ -14,11 +14,12 @@ from cad.detection.methods.base import SCORE_DIGITS, Arrays
 from cad.detection.methods.maps import LesionBlocks, MapMeasurement, Mapped, Maps
 from cad.detection.methods.others import Arteries, benign_findings
 from cad.features.breast.tissue import Tissue
-from cad.features.maps import description, network
+from cad.features.maps import description
 from cad.features.maps.arteries import Artery, find_arteries
 from cad.features.maps.candidates import NO_LESION
 from cad.features.maps.contrast import CELL_PX, Plane
 from cad.features.maps.layers import WITH_KINDS
+from cad.features.maps.network import Maps as NetworkMaps
 from cad.features.maps.plane import skin_cells
 from cad.features.measurement import Frame, Measurement
 from cad.features.morphometry.outlines import Outlines
@@ -79,7 +80,7 @@ class Kinds(Maps):
             *_outlined(image, mapped, arteries),
         )
 
-    def _maps(self, contrast: Plane, tissue: Tissue) -> network.Maps:
+    def _maps(self, contrast: Plane, tissue: Tissue) -> NetworkMaps:
         """Nothing in the skin is a cluster, and its thin bright line is no artery."""
         maps, skin = super()._maps(contrast, tissue), skin_cells(tissue)
         for logits in (maps.clusters, maps.kinds["arterial"]):

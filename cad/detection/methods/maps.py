@@ -15,7 +15,7 @@ from cad.detection.methods.lesions import make_cluster
 from cad.features.breast import find_search_area
 from cad.features.breast.clipping import clipping_warnings
 from cad.features.breast.tissue import Tissue
-from cad.features.maps import description, network
+from cad.features.maps import description
 from cad.features.maps.candidates import (
     LEAST_CALCIUM,
     LIKELY_CALCIUM,
@@ -27,6 +27,7 @@ from cad.features.maps.candidates import (
 from cad.features.maps.contrast import Plane, shrink
 from cad.features.maps.layers import CLUSTERS_ONLY, Design
 from cad.features.maps.network import MapNetwork
+from cad.features.maps.network import Maps as NetworkMaps
 from cad.features.maps.plane import cut_plane, padded_contrast, searched_cells
 from cad.features.measurement import Frame, Measurement
 from cad.features.morphometry.descriptors import PREFIX, Descriptors
@@ -89,7 +90,7 @@ class Mapped(NamedTuple):
     measurement: Measurement
     calcifications: Calcifications
     tissue: Tissue
-    maps: network.Maps
+    maps: NetworkMaps
     calcium: Calcium
     lesions: Candidates
 
@@ -131,7 +132,7 @@ class Maps(Method):
         found, shared = mapped.calcifications, vars(mapped.measurement)
         return MapMeasurement(**shared, calcifications=found, outlines=found.outlined(image))
 
-    def _maps(self, contrast: Plane, tissue: Tissue) -> network.Maps:
+    def _maps(self, contrast: Plane, tissue: Tissue) -> NetworkMaps:
         return self.network.maps(contrast, searched_cells(tissue))
 
     def _mapped(self, image: Mammogram, least_calcium: float) -> Mapped:

@@ -30,4 +30,4 @@ def measured(image, seeds, area_mm2=0.08):
 
 def of_pixels(inside, x0=0, y0=0, spacing_mm=0.1):
     mask = Mask(x0, y0, np.array(inside, bool))
-    return measure_calcification(Segment(0, mask, 5.0), spacing_mm)
+    return measure_calcification(Segment(0, mask, 5.0, heights=None), spacing_mm)
