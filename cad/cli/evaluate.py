@@ -9,7 +9,8 @@ import typer
 from cad.cli import console, options
 from cad.core import NOTICE
 
-_OF_IMAGES = ("at-rates", "accuracy", "confusion")
+_OF_IMAGES = ("at-rates", "accuracy", "confusion", "predictive", "at-specificity")
+_OF_CANCER = ("cancer-clusters", "cancer-accuracy", "suspicion")
 _OF_BLOCKS = ("blocks-sampled", "blocks-all")
 
 
@@ -27,7 +28,7 @@ def evaluate(
     ] = None,
     threshold: Annotated[
         float | None,
-        typer.Option(metavar="T", help="The operating point. [default: the prespecified one]"),
+        typer.Option(metavar="T", help="The operating point. [default: the model's]"),
     ] = None,
     hit: Annotated[
         str,
@@ -60,6 +61,13 @@ def evaluate(
     invert: options.Invert = None,
     readers: options.Readers = "majority",
     min_calcifications: options.MinCalcifications = 0,
+    prevalence: Annotated[
+        list[float] | None,
+        typer.Option(metavar="SHARE", help="Give predictive values at this too; may be repeated."),
+    ] = None,
+    specificity: Annotated[
+        float, typer.Option(metavar="SHARE", help="Give the sensitivity at this specificity.")
+    ] = 0.9,
     names: options.Names = False,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
@@ -74,9 +82,9 @@ def evaluate(
     learners = learner or ()
     subject = choose_subject(model, detections, preset, learners, block_mm, block_px, from_model)
     repeats = choose_repeats(subject, repeats)
-    protocol = Protocol(
-        folds, repeats, split, hide_marks, seed, threshold, HitRule.parse(hit), min_calcifications
-    )
+    judging = threshold, HitRule.parse(hit), min_calcifications
+    stated = tuple(prevalence or ()), specificity
+    protocol = Protocol(folds, repeats, split, hide_marks, seed, *judging, *stated)
     plan = Plan(datasets, subject, protocol, spacing, invert, readers)
     done = run_evaluation(plan, out, options.workers(jobs, scheduler), names=names)
     for warning in done.metrics["warnings"]:
@@ -91,7 +99,7 @@ def evaluate(
 
 
 def _show_cohort(metrics: Mapping[str, Any]) -> None:
-    from cad.reports.evaluation_tables import reference_standard
+    from cad.reports.methods import reference_standard
 
     cohort, settings, count = metrics["cohort"], metrics["settings"], console.count
     kinds = [f"{cohort[f'{kind}_images']:,} {kind}" for kind in ("normal", "unmarked")]
@@ -124,11 +132,12 @@ def _show_cohort(metrics: Mapping[str, Any]) -> None:
 
 def _show_results(metrics: Mapping[str, Any], iterations: Sequence[Mapping[str, Any]]) -> None:
     from cad.evaluation.folder import rates_of
-    from cad.reports.evaluation_tables import evaluation_tables, headlines
+    from cad.reports.evaluation_tables import evaluation_tables, headlines, reports_blocks
 
     tables = evaluation_tables(metrics, list(map(rates_of, iterations)))
     is_about_blocks = metrics["settings"]["preset"] == "paper"
-    for name in _OF_BLOCKS + _OF_IMAGES if is_about_blocks else _OF_IMAGES + _OF_BLOCKS:
+    of_blocks, others = _OF_BLOCKS * reports_blocks(metrics), _OF_IMAGES + _OF_CANCER
+    for name in of_blocks + others if is_about_blocks else others + of_blocks:
         if name in tables:
             console.titled_table(tables[name])
     if chief := headlines(metrics):

@@ -26,6 +26,7 @@ METRICS, OUTCOMES, DETECTIONS = "metrics.json", "outcomes.json", "detections"
 STAGING = ".cad-evaluation"  # holds an evaluation until it is whole
 
 Cells = Mapping[str, str]
+Curves = dict[str, list[tuple[float, float]]]
 Tables = Mapping[str, list[dict[str, Any]]]  # the rows of each CSV file, by its stem
 
 _RATES = ("fnr", "fpr", "fdr")
@@ -36,6 +37,7 @@ COLUMNS = {
     ),
     "froc": ("false_marks", "sensitivity", "low", "high", "threshold"),
     "roc": ("level", "threshold", "false_positive_rate", "sensitivity"),
+    "cancer_roc": ("level", "threshold", "false_positive_rate", "sensitivity"),
     "scores": ("level", "patient", "exam", "laterality", "image", "truth", "score", "flagged"),
     "folds": ("image", "patient", "repeat", "fold", "threshold", "pseudonym"),
     "changes": ("image", *Box._fields, "score_start", "score_final", "change"),
@@ -104,6 +106,7 @@ class Evaluation:
 
     Attributes:
         roc: Each level's points, as (false positive rate, sensitivity).
+        cancer_roc: The same with cancer as the endpoint, and those of ``suspicion``.
         thresholds: Those of the first repeat, by image.
     """
 
@@ -111,7 +114,8 @@ class Evaluation:
     metrics: dict[str, Any]
     hit: HitRule
     froc: list[FrocPoint]
-    roc: dict[str, list[tuple[float, float]]]
+    roc: Curves
+    cancer_roc: Curves
     rates: list[Rates]
     lesions: list[Lesion]
     changes: list[Change]
@@ -179,6 +183,12 @@ def read_outcomes(folder: Path) -> tuple[Repeats, HitRule]:
         return repeats, HitRule.parse(stored.get("hit", "default"))
 
 
+def read_metrics(folder: Path) -> dict[str, Any]:
+    """Return the content of ``metrics.json``."""
+    with understanding(folder / METRICS):
+        return _read_json(folder / METRICS)
+
+
 def read_evaluation(folder: Path) -> Evaluation:
     """Read all that figures and the report are made from."""
     with understanding(folder / METRICS):
@@ -196,12 +206,7 @@ def read_evaluation(folder: Path) -> Evaluation:
         last = max((rate for rate in CURVE_RATES if rate <= highest), default=0)
         if has_curve and (froc[-1].false_marks if froc else 0) < last:
             raise ValueError("it is cut off")
-    roc = defaultdict(list)
-    if "roc" in counts:
-        with _table(folder, "roc", counts) as rows:
-            for row in rows:
-                point = _required(row["false_positive_rate"]), _required(row["sensitivity"])
-                roc[row["level"]].append(point)
+    roc, of_cancer = (_curves(folder, name, counts) for name in ("roc", "cancer_roc"))
     with _table(folder, "iterations", counts) as rows:
         rates = list(map(rates_of, rows))
     with _table(folder, "lesions", counts) as rows:
@@ -210,7 +215,20 @@ def read_evaluation(folder: Path) -> Evaluation:
         changes = list(map(_change, rows))
     with _table(folder, "folds", counts) as rows:
         thresholds = {r["image"]: _required(r["threshold"]) for r in rows if r["repeat"] == "1"}
-    return Evaluation(folder, metrics, hit, froc, dict(roc), rates, lesions, changes, thresholds)
+    return Evaluation(
+        folder, metrics, hit, froc, roc, of_cancer, rates, lesions, changes, thresholds
+    )
+
+
+def _curves(folder: Path, name: str, counts: Mapping[str, int]) -> Curves:
+    """Return a table's ROC curves, or none if the release that wrote the folder had no such."""
+    curves: Curves = {}
+    if name in counts:
+        with _table(folder, name, counts) as rows:
+            for row in rows:
+                point = _required(row["false_positive_rate"]), _required(row["sensitivity"])
+                curves.setdefault(row["level"], []).append(point)
+    return curves
 
 
 def rates_of(row: Mapping[str, Any]) -> Rates:
@@ -316,4 +334,7 @@ def _outcome(stored: Mapping[str, Any], of_table: bool) -> ImageOutcome:
         exam,
         bool(stored.get("may_be_cut", of_table)),
         tuple(map(float, stored.get("disputed_scores", ()))),
+        tuple(
+            None if each is None else float(each) for each in stored.get("lesion_suspicions", ())
+        ),
     )

@@ -7,7 +7,7 @@ the upper (Gaffke 2005; Learned-Miller and Thomas 2019). With one yes or no for 
 is exactly Clopper and Pearson's interval.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ Measure = Callable[[Weights], Floats]
 Estimate = dict[str, float]  # value, low, high
 
 METHOD = "Bayesian bootstrap of patients, with one unseen patient at each extreme"
-_RESAMPLES = 1000
+RESAMPLES = 1000
 DIGITS = 4
 
 
@@ -42,19 +42,48 @@ class Unseen(NamedTuple):
 
 
 def estimate(
-    measure: Measure, patients: int, unseen: Unseen, count: int = _RESAMPLES
+    measure: Measure, patients: int, unseen: Unseen, count: int = RESAMPLES
 ) -> list[Estimate | None]:
     """Return each of a measure's values with its interval, or None where it is undefined."""
     values = measure(np.ones(patients))
     if np.isnan(values).all():
         return [None] * len(values)
+    draws = _draws(measure, patients, count)
+    share = _unseen_shares(unseen, count)[:, None]
+    return _limits(values, *(draws * (1 - share) + share * end for end in (0, unseen.most)))
+
+
+def estimate_from_shares(
+    formula: Callable[..., Floats], shares: Measure, patients: int, unseen: Sequence[Unseen]
+) -> list[Estimate | None]:
+    """Return the values of a formula that rises with each of some shares, and their intervals.
+
+    Args:
+        formula: Takes each share's values, and returns its own along a last axis.
+        shares: Such as a sensitivity and a specificity.
+        patients: How many weights they take.
+        unseen: What each of them allows for, independently of the others.
+    """
+    draws, random = _draws(shares, patients, RESAMPLES), np.random.default_rng(1)
+    share = np.transpose([random.permutation(_unseen_shares(u, RESAMPLES)) for u in unseen])
+    with np.errstate(invalid="ignore", divide="ignore"):
+        worst, best = (formula(*(draws * (1 - share) + share * end).T) for end in (0, 1))
+        return _limits(formula(*shares(np.ones(patients))), worst, best)
+
+
+def _draws(measure: Measure, patients: int, count: int) -> Floats:
     # Every measure is a ratio of sums of the weights, so they need not add up to anything.
     random = np.random.default_rng(0)
-    draws = np.array([measure(random.exponential(size=patients)) for _ in range(count)])
-    # The unseen patient's share of the weight is Beta(1, patients), taken at even quantiles.
-    levels = (np.arange(len(draws)) + 0.5) / len(draws)
-    share = (1 - levels ** (1 / unseen.patients))[:, None]
-    worst, best = (draws * (1 - share) + share * end for end in (0, unseen.most))
+    return np.array([measure(random.exponential(size=patients)) for _ in range(count)])
+
+
+def _unseen_shares(unseen: Unseen, count: int) -> Floats:
+    """The unseen patient's share of the weight is Beta(1, patients), taken at even quantiles."""
+    levels = (np.arange(count) + 0.5) / count
+    return np.asarray(1 - levels ** (1 / unseen.patients))
+
+
+def _limits(values: Floats, worst: Floats, best: Floats) -> list[Estimate | None]:
     low = np.minimum(np.percentile(worst, 2.5, axis=0), values)
     high = np.maximum(np.percentile(best, 97.5, axis=0), values)
     return [

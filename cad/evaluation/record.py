@@ -8,11 +8,15 @@ from cad.core.marks import Case
 from cad.evaluation.cohort import Member, describe_cohort, describe_flow
 from cad.evaluation.folder import COLUMNS, Tables
 from cad.evaluation.images.block_tally import BlockTally
+from cad.evaluation.images.cancer import CancerSummary
 from cad.evaluation.images.detection_summary import DetectionSummary
+from cad.evaluation.images.diagnosis import diagnose
 from cad.evaluation.images.outcomes import ImageOutcome, Repeats
-from cad.evaluation.images.roc import LEVELS, roc_rows, summarise_level, units
+from cad.evaluation.images.protocol import Protocol
+from cad.evaluation.images.roc import LEVELS, roc_rows, units
 from cad.evaluation.images.scoring import Change, Tested
 from cad.evaluation.intervals import METHOD
+from cad.evaluation.pathology import lesion_rows, pathology_warnings, states_pathology
 from cad.io.results.manifest import Filed
 from cad.training.pool import is_annotated
 
@@ -28,6 +32,7 @@ class Record:
         cases: Those that were tested.
         outcomes: Theirs, images by repeats. Folds of blocks have none.
         filed: What the manifest of the detections is to say of each.
+        detector: What the methods are to say of our own detector, if it was that.
     """
 
     members: Mapping[str, Member]
@@ -39,6 +44,7 @@ class Record:
     changes: list[Change] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    detector: dict[str, Any] | None = None
 
     @property
     def repeats(self) -> Repeats:
@@ -59,16 +65,18 @@ class Record:
             cells = case.name, case.patient, repeat, fold + 1, outcome.threshold, case.pseudonym
             self.folds.append(dict(zip(COLUMNS["folds"], cells, strict=True)))
 
-    def summarise(self) -> tuple[dict[str, Any], Tables]:
+    def summarise(self, protocol: Protocol) -> tuple[dict[str, Any], Tables]:
         """Return the results of ``metrics.json``, and the rows of every table."""
         metrics: dict[str, Any] = {
             "cohort": describe_cohort([self.members[case.name] for case in self.cases]),
             "left_out": [{"image": name, "reason": why} for name, why in self.left_out.items()],
-            "warnings": self.warnings,
+            "warnings": self.warnings + pathology_warnings(self.cases),
+            "detector": self.detector,
             "intervals": METHOD,
             "flow": None,
             "detection": None,
             "classification": None,
+            "cancer": None,
         }
         tables: dict[str, list[Row]] = {name: [] for name in COLUMNS}
         tables["iterations"], tables["folds"] = self.tally.rows(), self.folds
@@ -86,26 +94,35 @@ class Record:
         ]
         if repeats := self.repeats:
             summary = DetectionSummary(repeats)
-            extras = [{**case.extra, **mark.extra} for case in self.cases for mark in case.clusters]
-            levels = {level: summarise_level(repeats, level) for level in LEVELS}
+            extras = [row for case in self.cases for row in lesion_rows(case)]
+            levels = {level: diagnose(repeats, level, protocol) for level in LEVELS}
             metrics["detection"] = {**summary.metrics(extras), "image_auc": levels["image"]["auc"]}
             metrics["classification"] = levels
             metrics["flow"] = describe_flow([m.case for m in self.members.values()], self.cases)
             tables["froc"], tables["lesions"] = summary.curve(), list(self._lesions())
             tables["roc"] = [row for level in LEVELS for row in roc_rows(repeats, level)]
             tables["scores"] = [row for level in LEVELS for row in self._scores(repeats, level)]
+            if any(map(states_pathology, self.cases)):
+                cancer = CancerSummary(self.cases, repeats)
+                metrics["cancer"] = cancer.metrics(summary, protocol)
+                tables["cancer_roc"] = cancer.curves()
+                by_cancer = (unit for level in LEVELS for unit in units(cancer.repeats[0], level))
+                for row, unit in zip(tables["scores"], by_cancer, strict=True):
+                    row["cancer"] = None if unit.truth is None else int(unit.truth)
         return metrics, tables
 
     def _lesions(self) -> Iterator[Row]:
         own = COLUMNS["lesions"]
+        has_suspicion = any(s is not None for o, *_ in self.outcomes for s in o.lesion_suspicions)
         for case, (outcome, *_) in zip(self.cases, self.outcomes, strict=True):
-            for mark, score in zip(case.clusters, outcome.lesion_scores, strict=True):
+            known = outcome.lesion_scores, outcome.lesion_suspicions, lesion_rows(case)
+            for mark, score, suspicion, extra in zip(case.clusters, *known, strict=True):
                 judged = score, outcome.threshold, int(outcome.reports(score))
                 cells = case.name, case.patient, *mark.region.bounds, *judged
                 # A user's column named like one of ours is kept under another name.
-                extra = {**case.extra, **mark.extra}
                 theirs = {f"{key}_marked" if key in own else key: v for key, v in extra.items()}
-                yield {**dict(zip(own, cells, strict=True)), **theirs}
+                suspected = {"detection_suspicion": suspicion} if has_suspicion else {}
+                yield {**dict(zip(own, cells, strict=True)), **theirs, **suspected}
 
     def _scores(self, repeats: Repeats, level: str) -> Iterator[Row]:
         for unit in units(repeats[0], level):

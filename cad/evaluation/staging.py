@@ -13,7 +13,17 @@ from cad.io.results.folder import CLUSTERS, ResultsFolder
 from cad.io.results.manifest import MANIFEST, read_manifest, write_manifest
 from cad.io.results.sources import SOURCES
 
-_FIGURES = ("froc", "roc", "flow", "iterations-sampled", "iterations-all", "gallery", "changes")
+_FIGURES = (
+    "froc",
+    "roc",
+    "cancer-roc",
+    "suspicion-roc",
+    "flow",
+    "iterations-sampled",
+    "iterations-all",
+    "gallery",
+    "changes",
+)
 
 
 @contextmanager

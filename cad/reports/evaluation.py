@@ -13,24 +13,34 @@ from cad.core.marks import Dataset
 from cad.evaluation.folder import (
     DETECTIONS,
     METRICS,
+    Curves,
     Evaluation,
     FrocPoint,
     read_evaluation,
     understanding,
 )
+from cad.evaluation.images.cancer import SUSPICION
 from cad.figures import style
 from cad.figures.charts.curves import RocCurve, froc_figure, iterations_figure, roc_figure
 from cad.figures.charts.flow import flow_figure
-from cad.figures.charts.publication import FORMATS, save_figure
+from cad.figures.charts.publication import FORMATS, credit, save_figure
 from cad.figures.drawing import gallery
 from cad.figures.drawing.gallery import Section, Tile
 from cad.figures.drawing.spots import Spot
 from cad.figures.saved import Entry, Picture, read_entries, with_annotations
+from cad.io.files import write_text
 from cad.io.results.folder import ResultsFolder
 from cad.reports.anonymity import Anonymity
-from cad.reports.evaluation_tables import evaluation_tables, headlines, interval, reference_standard
+from cad.reports.evaluation_tables import (
+    evaluation_tables,
+    headlines,
+    manuscript_tables,
+    reports_blocks,
+)
+from cad.reports.methods import methods, reference_standard
 from cad.reports.pages import counted, data_url, write_page
 from cad.reports.tables import write_tables
+from cad.reports.wording import interval, level_name, source_of, unit_of
 
 _GAINED = style.FOUND._replace(name="gained")
 _LOST = style.MISSED._replace(name="lost")
@@ -44,8 +54,10 @@ class Drawn:
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
-    def add_chart(self, stem: Path, figure: Figure) -> None:
-        """Save a chart in every format."""
+    def add_chart(self, stem: Path, figure: Figure, source: str = "") -> None:
+        """Save a chart in every format, saying which detector is its ``source``, if any is."""
+        if source:
+            credit(figure, f"Results of {source}")
         for form in FORMATS:
             self.files.append(stem.with_suffix(f".{form}"))
             save_figure(figure, self.files[-1])
@@ -109,15 +121,17 @@ class Report:
             anonymity = None if self.names else Anonymity(self._cases.values())
             metrics = anonymity.metrics(evaluation.metrics) if anonymity else evaluation.metrics
             tables = evaluation_tables(metrics, evaluation.rates)
+            source, paragraphs = source_of(metrics), methods(metrics, evaluation.hit)
         for name, chart in charts.items():
-            self.drawn.add_chart(figures_dir / name, chart)
+            self.drawn.add_chart(figures_dir / name, chart, "" if name == "flow" else source)
 
         outcomes = gallery.outcome_sections(self.entries) if self.entries else []
         changes = self._change_sections()
         sections = gallery.cropped([*outcomes, *changes], self.workers, self.drawn.problems)
         outcomes, changes = sections[: len(outcomes)], sections[len(outcomes) :]
-        self.drawn.add_gallery(figures_dir / "gallery", outcomes, names=self.names)
-        self.drawn.add_gallery(figures_dir / "changes", changes, names=self.names)
+        remark = f"Results of {source}."
+        self.drawn.add_gallery(figures_dir / "gallery", outcomes, remark, names=self.names)
+        self.drawn.add_gallery(figures_dir / "changes", changes, remark, names=self.names)
 
         extras = [lesion.extra for lesion in evaluation.lesions]
         with understanding(evaluation.folder / METRICS, UndefinedError):
@@ -127,7 +141,10 @@ class Report:
                 metrics=metrics,
                 names=self.names,
                 called=anonymity.image if anonymity else str,
-                hit=evaluation.hit,
+                source=source,
+                unit=unit_of(metrics),
+                methods=paragraphs,
+                reports_blocks=reports_blocks(metrics),
                 headlines=headlines(evaluation.metrics),
                 reference_standard=reference_standard(metrics),
                 tables=tables,
@@ -139,18 +156,27 @@ class Report:
                 problems=list(map(anonymity.text if anonymity else str, self.drawn.problems)),
                 tile_url=lambda t: data_url(gallery.tile_jpeg(t.view, t.spot), "image/jpeg"),
             )
-        self.drawn.files += [page, *write_tables(pages_dir / "tables", list(tables.values()))]
+        text = pages_dir / "methods.txt"
+        write_text(text, "\n".join(f"{title}. {words}\n" for title, words in paragraphs.items()))
+        for_paper = write_tables(pages_dir / "tables", manuscript_tables(metrics, tables))
+        self.drawn.files += [page, text, *for_paper]
 
     def _charts(self) -> Iterator[tuple[str, Figure]]:
         evaluation, metrics = self.evaluation, self.evaluation.metrics
+        unit = unit_of(metrics)
         counts = metrics["cohort"]["clusters"], metrics["cohort"]["patients_with_clusters"]
         if evaluation.froc and (detection := metrics["detection"]):
-            kind, point = detection["false_marks_on"], detection["at_threshold"]
+            kind, point = f"{detection['false_marks_on']} {unit}", detection["at_threshold"]
             yield "froc", froc_chart(evaluation.froc, *counts, kind, point)
         if evaluation.roc:
-            levels = metrics["classification"]
-            curves = [_roc(name, points, levels[name]) for name, points in evaluation.roc.items()]
-            yield "roc", roc_figure(curves)
+            yield "roc", _roc_chart(evaluation.roc, metrics["classification"], unit, "a cluster")
+        of_cancer = dict(evaluation.cancer_roc)
+        suspicion = of_cancer.pop(SUSPICION, None)
+        if of_cancer:
+            levels = metrics["cancer"]["classification"]
+            yield "cancer-roc", _roc_chart(of_cancer, levels, unit, "cancer")
+        if suspicion:
+            yield "suspicion-roc", _suspicion_chart(suspicion, metrics["cancer"][SUSPICION])
         if flow := metrics.get("flow"):
             yield "flow", flow_figure(flow)
         for blocks in ("sampled", "all"):
@@ -180,7 +206,7 @@ def froc_chart(
     points: Sequence[FrocPoint],
     clusters: int,
     patients: int,
-    false_marks_on: str,
+    counted_on: str,
     operating: Mapping[str, Any] | None,
 ) -> Figure:
     """Draw a FROC curve whose legend says how little it may rest on."""
@@ -188,13 +214,26 @@ def froc_chart(
     dot = None
     if operating:
         dot = operating["false_marks"]["value"], operating["sensitivity"]["value"]
-    return froc_figure(points, subject, false_marks_on, dot)
+    return froc_figure(points, subject, counted_on, dot)
 
 
-def _roc(name: str, points: Sequence[tuple[float, float]], level: Mapping[str, Any]) -> RocCurve:
-    units = counted(level["positive"] + level["negative"], name)
-    operating = 1 - level["specificity"]["value"], level["sensitivity"]["value"]
-    return RocCurve(f"{units}: AUC {interval(level['auc'])}", points, operating)
+def _roc_chart(curves: Curves, levels: Mapping[str, Any], unit: str, endpoint: str) -> Figure:
+    def curve(name: str) -> RocCurve:
+        level = levels[name]
+        units = counted(level["positive"] + level["negative"], level_name(name, unit))
+        operating = 1 - level["specificity"]["value"], level["sensitivity"]["value"]
+        return RocCurve(f"{units}: AUC {interval(level['auc'])}", curves[name], operating)
+
+    key = f"Positive means {endpoint}. Symbols show the operating point"
+    return roc_figure(list(map(curve, curves)), key)
+
+
+def _suspicion_chart(points: Sequence[tuple[float, float]], found: Mapping[str, Any]) -> Figure:
+    key = (
+        f"Clusters found: {found['malignant']:,} malignant and {found['benign']:,} benign, "
+        f"of {counted(found['patients'], 'patient')}"
+    )
+    return roc_figure([RocCurve(f"Suspicion: AUC {interval(found['auc'])}", points)], key)
 
 
 def _svg_url(path: Path) -> str:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from cad.reports.evaluation_tables import interval, p_value
 from cad.reports.pages import counted, fixed
 from cad.reports.tables import Table
+from cad.reports.wording import interval, p_value
 
 Results = Mapping[str, Any]
 

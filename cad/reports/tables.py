@@ -22,7 +22,7 @@ _LATEX = {
     "\N{EN DASH}": "--",
     "\n": " ",
 }
-_HEADING_LINE = re.compile(r"\S.{0,15}(?= |$)|\S+")  # so that a table keeps within the page
+_HEADING_LINE = re.compile(r"\S.{0,10}(?= |$)|\S+")  # so that a table keeps within the page
 
 
 class Table(NamedTuple):
@@ -55,9 +55,10 @@ def _latex(table: Table) -> str:
         for side, cell in zip(sides, table.header, strict=True)
     )
     lines = (
-        r"\begin{table}[htbp]",
+        r"\begin{table}[!htbp]",
         r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
-        rf"\caption{{{_escaped(f'{table.title}. {table.note}'.strip())}}}",
+        rf"\caption{{{_escaped(table.title)}.}}",
+        r"\smallskip",
         rf"\begin{{tabular}}{{{sides}}}",
         r"\toprule",
         " & ".join(header) + r" \\",
@@ -65,6 +66,7 @@ def _latex(table: Table) -> str:
         _rows(table.rows, "\n") + r" \\",
         r"\bottomrule",
         r"\end{tabular}",
+        rf"\par\smallskip\parbox{{\linewidth}}{{{_escaped(table.note)}}}",
         r"\end{table}",
     )
     return "\n".join(lines) + "\n"

@@ -4,12 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from cad.errors import ResultsError
-from cad.evaluation.folder import read_outcomes
+from cad.evaluation.folder import METRICS, read_metrics, read_outcomes, understanding
 from cad.evaluation.images.contrast import Contrast, contrast_outcomes
 from cad.io.delimited import write_csv
 from cad.io.lock import hold_folder
 from cad.reports.evaluation_tables import contrast_table
 from cad.reports.tables import write_tables
+from cad.reports.wording import source_of
 from cad.workflows.paths import AnyPath
 
 
@@ -38,16 +39,26 @@ def contrast(a: AnyPath, b: AnyPath, *, out: AnyPath | None = None, seed: int = 
         with hold_folder(Path(out)):
             rows = found.rows()
             write_csv(Path(out) / "contrast.csv", list(rows[0]), ([*r.values()] for r in rows))
-            write_tables(Path(out) / "contrast", [contrast_table(found)])
+            table, sources = contrast_table(found), list(map(_source, "AB", folders))
+            credited = table._replace(note=" ".join([table.note, *sources]))
+            write_tables(Path(out) / "contrast", [credited])
             if found.curve:
-                _draw(found, [folder.resolve().name for folder in folders], Path(out))
+                _draw(found, [folder.resolve().name for folder in folders], sources, Path(out))
     return found
 
 
-def _draw(found: Contrast, names: list[str], out: Path) -> None:
-    from cad.figures.charts.curves import contrast_figure
-    from cad.figures.charts.publication import FORMATS, save_figure
+def _source(side: str, folder: Path) -> str:
+    """Say what gave one side's results. A supplied table's name is not for publishing."""
+    metrics = read_metrics(folder)
+    with understanding(folder / METRICS):
+        return f"{side} is {source_of({'settings': metrics['settings'] | {'detections': None}})}."
 
-    figure = contrast_figure(found.curve, names, found.false_marks_on)
+
+def _draw(found: Contrast, names: list[str], sources: list[str], out: Path) -> None:
+    from cad.figures.charts.curves import contrast_figure
+    from cad.figures.charts.publication import FORMATS, credit, save_figure
+
+    figure = contrast_figure(found.curve, names, f"{found.false_marks_on} image")
+    credit(figure, "\n".join(sources))
     for form in FORMATS:
         save_figure(figure, out / f"contrast.{form}")

@@ -5,17 +5,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from cad.batch.workers import Workers
 from cad.core.marks import MAJORITY
 from cad.detection.matching import HitRule
 from cad.detection.model import Model
 from cad.detection.pipeline import beyond_the_model
+from cad.evaluation import provenance
 from cad.evaluation.cohort import gather_members
 from cad.evaluation.folder import DETECTIONS, Tables, check_not_overwritten, write_evaluation
 from cad.evaluation.images.block_folds import LEAK_WARNING, tally_block_folds
 from cad.evaluation.images.block_tally import BlockTally
 from cad.evaluation.images.patient_folds import Judge, Repeat, fit_folds
-from cad.evaluation.images.protocol import Protocol
+from cad.evaluation.images.protocol import SPECIFICITY, Protocol
 from cad.evaluation.leaks import leak_warnings
 from cad.evaluation.record import Record
 from cad.evaluation.running import run_models, run_table
@@ -69,6 +72,8 @@ def evaluate(
     invert: bool | None = None,
     readers: str = MAJORITY,
     min_calcifications: int = 0,
+    prevalence: float | Sequence[float] = (),
+    specificity: float = SPECIFICITY,
     names: bool = False,
     seed: int = 0,
     jobs: int | None = None,
@@ -83,7 +88,7 @@ def evaluate(
         from_model: A model's file, or ``default``, from which each fold's training starts.
         model: A model's file, or ``default``, to score in place of that.
         detections: Or another tool's table of ``image,x,y,score``.
-        threshold: The operating point, in place of the prespecified one.
+        threshold: The operating point, in place of the model's or each fold's own.
         hit: When a detection finds an annotation: ``default``, ``inside``, ``distance:MM`` or
             ``overlap:SHARE``.
         learners: In place of the preset's. The first is the detector.
@@ -97,6 +102,8 @@ def evaluate(
         invert: Whether the images are negatives. By default, those with a bright background are.
         readers: Whose word is the truth: ``majority``, ``any``, ``all`` or a reader's name.
         min_calcifications: Leave out the detections that have fewer calcifications than this.
+        prevalence: One share or several, at which to give predictive values besides the set's.
+        specificity: That at which a sensitivity is read off each ROC curve.
         names: Show the images' names in the figures and the report, in place of pseudonyms.
         seed: Fixes the folds, the samples and the learners.
         jobs: How many processes to use. By default, one a core.
@@ -104,9 +111,9 @@ def evaluate(
     """
     subject = choose_subject(model, detections, preset, learners, block_mm, block_px, from_model)
     repeats = choose_repeats(subject, repeats)
-    protocol = Protocol(
-        folds, repeats, split, hide_marks, seed, threshold, HitRule.parse(hit), min_calcifications
-    )
+    judging = threshold, HitRule.parse(hit), min_calcifications
+    stated = tuple(np.atleast_1d(np.asarray(prevalence, float)).tolist()), specificity
+    protocol = Protocol(folds, repeats, split, hide_marks, seed, *judging, *stated)
     plan = Plan(as_paths(datasets), subject, protocol, spacing_mm, invert, readers)
     return run_evaluation(plan, Path(out), Workers(jobs, scheduler), names=names)
 
@@ -135,7 +142,7 @@ def run_evaluation(plan: Plan, out: Path, workers: Workers, *, names: bool) -> E
             write_manifest(
                 staging / DETECTIONS, Manifest(record.filed, "evaluate", True, plan.datasets)
             )
-        results, tables = record.summarise()
+        results, tables = record.summarise(protocol)
         heading = plan.describe(model, survey.redact)
         metrics = write_evaluation(staging, heading | results, tables, record.repeats, protocol.hit)
         drawn = write_report(staging, dataset, workers, names=names)
@@ -176,6 +183,7 @@ def _score_model(
     repeats = [Repeat(fold_of, [Judge(model, threshold)])]
     pictures = run_models(repeats, protocol, out, workers, record)
     record.warnings += leak_warnings(pictures, model.seen, finished=True)
+    record.detector = provenance.of_model(model, pictures)
 
 
 def _cross_validate(
@@ -191,6 +199,7 @@ def _cross_validate(
     trainable = [checked.get(case.name, case) for case in cases]
     causes = [*pool.failures.values(), *pool.warnings()]
     require_marked(plan.datasets, trainable, _marked_needed(plan), causes)
+    repeats: list[Repeat] = []
     if protocol.split == "patient":
         repeats = fit_folds(cases, pool.measured_cases, preset, protocol, workers)
         pictures = run_models(repeats, protocol, out, workers, record)
@@ -200,3 +209,4 @@ def _cross_validate(
         record.warnings += [LEAK_WARNING, *pool.warnings()]
         pictures = [(each.case, each.fingerprint) for each in pool.measured_cases]
     record.warnings += leak_warnings(pictures, preset.inherited().seen, finished=False)
+    record.detector = provenance.of_folds(preset, repeats, pictures)

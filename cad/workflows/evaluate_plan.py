@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from cad.core.marks import MAJORITY
 from cad.detection.model import Model, checked_threshold
 from cad.errors import SettingsError
-from cad.evaluation.images.protocol import Protocol
+from cad.evaluation.images.protocol import SPECIFICITY, Protocol
 from cad.reports.commands import polarity_flags
 from cad.training.learners import LEARNERS
 from cad.training.presets import PRESETS, Preset, choose_preset
@@ -18,6 +18,7 @@ from cad.workflows.paths import AnyPath
 
 PAPER_REPEATS = 10
 _OF_FOLDS = ("folds", "split", "hide_marks")
+_IF_GIVEN = ("min_calcifications", "prevalences", "specificity")
 
 
 class Finished(NamedTuple):
@@ -99,6 +100,7 @@ class Plan:
             **dict.fromkeys(("preset", "model", "detections", "learners", "block_mm", "block_px")),
             **vars(protocol),
             "hit": str(protocol.hit),
+            "prevalences": list(protocol.prevalences),
             "spacing_mm": self.spacing_mm,
             "invert": self.invert,
             "readers": self.readers,
@@ -140,7 +142,7 @@ class Plan:
         else:
             usual = PRESETS[subject.name]
             yield "preset", subject.name
-            yield from (pair for pair in vars(protocol).items() if pair[0] != "min_calcifications")
+            yield from (pair for pair in vars(protocol).items() if pair[0] not in _IF_GIVEN)
             if subject.learners != usual.learners:
                 yield from (("learner", learner) for learner in subject.learners)
             if subject.start:
@@ -148,5 +150,7 @@ class Plan:
             elif subject.features != usual.features:
                 yield from ((n, getattr(subject.features, n)) for n in ("block_mm", "block_px"))
         yield "min_calcifications", protocol.min_calcifications or None
+        yield from (("prevalence", share) for share in protocol.prevalences)
+        yield "specificity", None if protocol.specificity == SPECIFICITY else protocol.specificity
         yield "spacing", self.spacing_mm
         yield "readers", None if self.readers == MAJORITY else self.readers

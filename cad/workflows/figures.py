@@ -29,6 +29,7 @@ from cad.io.lock import hold_folder
 from cad.io.results.folder import ResultsFolder, revived
 from cad.io.results.manifest import GONE, Filed, Status
 from cad.reports.evaluation import Drawn, Report, froc_chart
+from cad.reports.wording import model_label
 from cad.workflows.detect_files import check_folder
 from cad.workflows.paths import AnyPath, as_paths
 
@@ -166,7 +167,7 @@ def _draw_detections(folder: Path, choices: Choices, workers: Workers, drawn: Dr
     drawn.add_gallery(
         choices.out / "gallery",
         gallery.cropped(sections, workers, drawn.problems),
-        f"Threshold {', '.join(thresholds[:3])}.",
+        f"Results of {_source(entries)}, at threshold {', '.join(thresholds[:3])}.",
         names=choices.names,
     )
     if dataset and any(entry.case.clusters for entry in saved):
@@ -211,8 +212,17 @@ def _draw_froc(entries: Sequence[Entry], choices: Choices, drawn: Drawn) -> None
         return
     owners, kind = summary.first.lesion_patient, summary.first.false_marks_on
     operating = summary.operating_point() if choices.threshold else None
-    chart = froc_chart(points, len(owners), len(set(owners)), kind, operating)
-    drawn.add_chart(choices.out / "froc", chart)
+    chart = froc_chart(points, len(owners), len(set(owners)), f"{kind} image", operating)
+    drawn.add_chart(choices.out / "froc", chart, _source(entries))
+
+
+def _source(entries: Sequence[Entry]) -> str:
+    """Name the model. Results with no digest are of the models of folds, or of another tool."""
+    models = {(each.result.model_name, each.result.model_sha256) for each in entries}
+    if all(sha256 for _, sha256 in models):
+        return " and ".join(model_label(*model) for model in sorted(models))
+    are_folds = all(name.startswith("fold ") for name, _ in models)
+    return "the models of a cross-validation" if are_folds else "a supplied table of detections"
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,11 @@ TABLE = Table(
 
 def test_latex_gets_every_sign_as_text_and_long_headings_in_lines(tmp_path):
     source = write_tables(tmp_path / "t", [TABLE])[1].read_text("utf-8").splitlines()
-    assert r"\caption{50\% \& more. {*} A note.}" in source
+    assert r"\caption{50\% \& more.}" in source
+    assert r"\par\smallskip\parbox{\linewidth}{{*} A note.}" in source
     assert (
-        r"\shortstack[l]{Image} & \shortstack[r]{False positives \\ per normal image} \\" in source
+        r"\shortstack[l]{Image} & \shortstack[r]{False \\ positives \\ per normal \\ image} \\"
+        in source
     )
     assert r"{[}a]\_1 \textless{}b\textgreater{} & 0.2 $\pm$ 0.1 \\" in source
     assert r"\textbackslash{}input\{x\} & 3 \\" in source

@@ -7,6 +7,7 @@ from statistics import median_low
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cad.evaluation.images.froc import CURVE_RATES, RATES, Cohort, unseen_false_marks
 from cad.evaluation.images.outcomes import Repeats
@@ -67,6 +68,19 @@ class DetectionSummary:
             if point and rate <= self.highest_rate
         ]
 
+    def of_some(self, among: NDArray[np.bool_]) -> dict[str, Any]:
+        """Return the sensitivities for some of the clusters, at each rate and at the threshold."""
+        share = partial(Cohort.sensitivity, rates=RATES, among=among)
+        unseen = Unseen(self.first.lesion_patient[among])
+        points = self._over(share, unseen) if self._has_curve else []
+        return {
+            **self._found_among(among),
+            "at_rates": [
+                point if rate <= self.highest_rate else None
+                for rate, point in zip(RATES, points, strict=False)
+            ],
+        }
+
     def _at_rates(self) -> list[dict[str, Any]]:
         columns = zip(RATES, self._thresholds(RATES), self._points(RATES), strict=True)
         return [{"rate": rate, "threshold": cut, **point} for rate, cut, point in columns]
@@ -99,18 +113,17 @@ class DetectionSummary:
             cells = np.array([extra.get(column, "") for extra in extras])
             values = sorted(set(cells.tolist()) - {""})
             for value in values if len(values) <= MOST_GROUPS else ():
-                among = cells == value
-                owners = self.first.lesion_patient[among]
-                unseen = Unseen(owners)
-                found = [each.found(each.everyone)[0, among].sum() for each in self._cohorts]
-                yield {
-                    "column": column,
-                    "value": value,
-                    "clusters": len(owners),
-                    "patients": len(set(owners)),
-                    "found": _mean(found, 2),
-                    "sensitivity": self._over(partial(Cohort.sensitivity, among=among), unseen)[0],
-                }
+                yield {"column": column, "value": value, **self._found_among(cells == value)}
+
+    def _found_among(self, among: NDArray[np.bool_]) -> dict[str, Any]:
+        owners = self.first.lesion_patient[among]
+        found = [each.found(each.everyone)[0, among].sum() for each in self._cohorts]
+        return {
+            "clusters": len(owners),
+            "patients": len(set(owners)),
+            "found": _mean(found, 2),
+            "sensitivity": self._over(partial(Cohort.sensitivity, among=among), Unseen(owners))[0],
+        }
 
     def _over(
         self, measure: Callable[[Cohort, Weights], Floats], unseen: Unseen | None = None

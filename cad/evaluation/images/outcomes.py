@@ -25,6 +25,7 @@ class ImageOutcome:
         may_be_cut: Whether detections below some score may be missing, as from a supplied table.
             Our own models list every candidate that any threshold could report.
         disputed_scores: Those of the detections of disputed findings, neither right nor wrong.
+        lesion_suspicions: For each annotated cluster, that of the detection that finds it, if any.
     """
 
     image: str
@@ -38,6 +39,7 @@ class ImageOutcome:
     exam: int | None = None
     may_be_cut: bool = False
     disputed_scores: tuple[float, ...] = ()
+    lesion_suspicions: tuple[float | None, ...] = ()
 
     @property
     def is_normal(self) -> bool:
@@ -82,6 +84,7 @@ def judge(
         result.threshold if threshold is None else threshold,
         case.positive,
         disputed_scores=tuple(scores[True]),
+        lesion_suspicions=tuple(None if n is None else result.clusters[n].suspicion for n in hits),
     )
 
 

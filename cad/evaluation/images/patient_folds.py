@@ -24,6 +24,7 @@ class Judge:
 
     scorer: Fit | Model
     threshold: float
+    threshold_rule: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +84,9 @@ class _FoldWork:
             self.measured_cases, self.dealings[repeat], fold, self.protocol.hide_marks, random
         )
         fitted = fit(training, self.preset, seed)
-        given, threshold = self.protocol.threshold, MAJORITY
+        given, threshold, rule = self.protocol.threshold, MAJORITY, "a majority of the votes"
         if self.preset.start or (given is None and not self.preset.as_in_paper):
             validation = validate(training, self.preset, fitted, seed)
             fitted, threshold = validation.fitted, validation.threshold
-        return Judge(fitted, threshold if given is None else given)
+            rule = validation.threshold_rule
+        return Judge(fitted, threshold, rule) if given is None else Judge(fitted, given)

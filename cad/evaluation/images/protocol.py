@@ -9,12 +9,15 @@ from cad.detection.matching import DEFAULT_HIT, HitRule
 from cad.detection.pipeline import check_min_calcifications
 from cad.errors import SettingsError
 
+SPECIFICITY = 0.9  # about that of a screening radiologist
+
 
 @dataclass(frozen=True)
 class Protocol:
     """The options of ``cad evaluate`` that decide who is tested on what, and how.
 
-    ``threshold`` takes the place of the prespecified operating point, if it is given.
+    ``threshold`` takes the place of the model's or each fold's own, if it is given. Predictive
+    values are given at ``prevalences`` besides the set's, and a sensitivity at ``specificity``.
     """
 
     folds: int = 5
@@ -25,6 +28,8 @@ class Protocol:
     threshold: float | None = None
     hit: HitRule = DEFAULT_HIT
     min_calcifications: int = 0
+    prevalences: tuple[float, ...] = ()
+    specificity: float = SPECIFICITY
 
     def __post_init__(self) -> None:
         if self.folds < 2:
@@ -50,6 +55,25 @@ class Protocol:
             )
         if self.seed < 0:
             raise SettingsError(f"--seed is {self.seed}; use 0 or more.")
+        self._check_shares()
+
+    def _check_shares(self) -> None:
+        for prevalence in self.prevalences:
+            if not 0 < prevalence < 1:
+                raise SettingsError(
+                    f"--prevalence is {prevalence:g}; use a share above 0 and under 1, such as "
+                    "0.005 for 5 in 1,000."
+                )
+        if not 0 < self.specificity <= 1:
+            raise SettingsError(
+                f"--specificity is {self.specificity:g}; use a share above 0 and up to 1, such as "
+                "0.95."
+            )
+        if self.split == "block" and (self.prevalences or self.specificity != SPECIFICITY):
+            raise SettingsError(
+                "--prevalence and --specificity are about whole images, so they need --split "
+                "patient."
+            )
 
     def random(self, repeat: int, fold: int = -1) -> np.random.Generator:
         """Return the draws of a repeat, or of one of its folds. Each has a stream of its own."""

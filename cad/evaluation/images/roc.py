@@ -49,12 +49,14 @@ class Ranking:
 
     def __init__(self, outcomes: Sequence[ImageOutcome], level: str) -> None:
         known = [unit for unit in units(outcomes, level) if unit.truth is not None]
-        names, self._patient = np.unique([u.images[0].patient for u in known], return_inverse=True)
+        names, self.patient = np.unique([u.images[0].patient for u in known], return_inverse=True)
         self.n_patients = len(names)
         self.truth = np.array([unit.truth for unit in known], bool)
         self.flagged = np.array([unit.flagged for unit in known], bool)
         self.scores = np.array([-np.inf if u.score is None else u.score for u in known])
         self._rank = np.unique(self.scores, return_inverse=True)[1]
+        from_the_top = np.argsort(-self._rank)
+        self.negatives_from_the_top = from_the_top[~self.truth[from_the_top]]
 
     @property
     def everyone(self) -> Weights:
@@ -63,7 +65,7 @@ class Ranking:
 
     def auc(self, weights: Weights) -> Floats:
         """Return the chance that a positive unit outscores a negative one; a tie counts half."""
-        counts = weights[self._patient]
+        counts = weights[self.patient]
         positive, negative = (
             np.bincount(self._rank, counts * s) for s in (self.truth, ~self.truth)
         )
@@ -72,17 +74,17 @@ class Ranking:
 
     def sensitivity(self, weights: Weights) -> Floats:
         """Return the share of the positive units that are flagged."""
-        counts = weights[self._patient] * self.truth
+        counts = weights[self.patient] * self.truth
         return ratio([counts @ self.flagged], counts.sum())
 
     def specificity(self, weights: Weights) -> Floats:
         """Return the share of the negative units that are not."""
-        counts = weights[self._patient] * ~self.truth
+        counts = weights[self.patient] * ~self.truth
         return ratio([counts @ ~self.flagged], counts.sum())
 
     def unseen(self, measure: str) -> Unseen:
         """Return what the interval of one of the ``MEASURES`` allows for."""
-        positive, negative = (Unseen(self._patient[side]) for side in (self.truth, ~self.truth))
+        positive, negative = (Unseen(self.patient[side]) for side in (self.truth, ~self.truth))
         fewer = min(positive, negative, key=lambda unseen: unseen.patients)
         return {"sensitivity": positive, "specificity": negative, "auc": fewer}[measure]
 

@@ -15,7 +15,7 @@ from cad.io.datasets import problem_list
 from cad.io.datasets.layouts.marks_cells import Record, Separators, records_of
 from cad.io.datasets.layouts.marks_columns import IMAGE_KEYS, Geometry, Place, columns_of
 from cad.io.datasets.listing import number_in, warning_about
-from cad.io.delimited import read_sheet
+from cad.io.delimited import parse_number, read_sheet
 from cad.io.images.header import Header
 from cad.io.images.spacing import choose_spacing, given_spacing
 from cad.io.path_matching import Image, Matches, match_paths
@@ -37,6 +37,7 @@ class _Row(NamedTuple):
     y: float
     box: Box | None
     score: float
+    suspicion: float | None
 
 
 def read_detections(
@@ -151,27 +152,28 @@ class _Table:
                 f"{where}: a detection needs an image, a score, and x,y or x0,y0,x1,y1."
             )
         score = number_in(record, self._score, where)
+        suspicion = parse_number(record.get("suspicion", ""))  # a tool may give it in words
         point = next((numbers(at) for at in begun if at.geometry is Geometry.POINT), None)
         if point and len(begun) == 1:
             if self._need_boxes:
                 raise DatasetError(
                     f"{where}: has no box, which --hit overlap needs. Add x0,y0,x1,y1."
                 )
-            yield _Row(point[0], point[1], None, score)
+            yield _Row(point[0], point[1], None, score, suspicion)
             return
         region = begun[0].region(numbers(begun[0]), where)
         x, y = point or middle_of(region)
-        yield _Row(x, y, region.bounds, score)
+        yield _Row(x, y, region.bounds, score, suspicion)
 
 
 def _result(case: Case, header: Header, rows: Sequence[_Row], tool: str, lowest: float) -> Result:
     spacing, warnings = choose_spacing(header, given_spacing(case.spacing_mm, case.spacing_source))
     reach = math.ceil(_DRAWN_MM / 2 / spacing.mm)
     clusters = []
-    for x, y, box, score in sorted(rows, key=lambda row: -row.score):
+    for x, y, box, score, suspicion in sorted(rows, key=lambda row: -row.score):
         x0, y0, x1, y1 = map(round, box or (x - reach, y - reach, x + reach + 1, y + reach + 1))
         size_mm = round(max(x1 - x0, y1 - y0) * spacing.mm, 1)
-        clusters.append(Cluster(x, y, (x0, y0, x1, y1), score, size_mm))
+        clusters.append(Cluster(x, y, (x0, y0, x1, y1), score, size_mm, suspicion=suspicion))
     size = header.width, header.height
     return Result(case.name, *size, *spacing, tool, "", lowest, tuple(clusters), (), warnings)
 

@@ -42,7 +42,7 @@ LOOKS = (
 def froc_figure(
     points: Sequence[FrocPoint],
     subject: str,
-    false_marks_on: str,
+    counted_on: str,
     operating: tuple[float, float] | None = None,
 ) -> Figure:
     """Draw the curve as steps, since no threshold gives the values between two points.
@@ -50,7 +50,7 @@ def froc_figure(
     Args:
         points: The curve.
         subject: What the legend calls it, such as the number of clusters.
-        false_marks_on: The kind of image that false positives were counted on.
+        counted_on: What false positives were counted on, such as ``normal image``.
         operating: The false positives per image and the sensitivity at the operating point.
     """
     rate, sensitivity, low, high = np.array(sorted(points), float).T
@@ -59,7 +59,7 @@ def froc_figure(
         left, right = min(left, operating[0] / 1.3), max(right, operating[0] * 1.3)
     with journal_style():
         figure = new_figure(COLUMN_MM, 70)
-        axes = _rate_axes(figure.add_subplot(), false_marks_on, left, right)
+        axes = _rate_axes(figure.add_subplot(), counted_on, left, right)
         axes.set(ylim=SENSITIVITY_RANGE, ylabel=SENSITIVITY)
         axes.step(rate, sensitivity, where="post", color=style.BLUE, label=subject, zorder=3)
         _draw_band(axes, rate, low, high, style.BLUE)
@@ -71,15 +71,15 @@ def froc_figure(
 
 
 class RocCurve(NamedTuple):
-    """A name, points as (1 - specificity, sensitivity), and the operating point likewise."""
+    """A name, points as (1 - specificity, sensitivity), and any operating point likewise."""
 
     label: str
     points: Sequence[tuple[float, float]]
-    operating: tuple[float, float]
+    operating: tuple[float, float] | None = None
 
 
-def roc_figure(curves: Sequence[RocCurve]) -> Figure:
-    """Draw ROC ``curves``. Ties give slanting lines, under which the area is the AUC."""
+def roc_figure(curves: Sequence[RocCurve], key: str = "") -> Figure:
+    """Draw ROC ``curves`` over a legend titled ``key``. Ties give slanting lines."""
     with journal_style():
         figure = new_figure(COLUMN_MM, 98)
         axes = figure.add_subplot(xlabel="1 - specificity", ylabel="Sensitivity", aspect="equal")
@@ -87,15 +87,14 @@ def roc_figure(curves: Sequence[RocCurve]) -> Figure:
         axes.plot([0, 1], [0, 1], ":", color=style.DARK_GREY, linewidth=0.6)
         for curve, (colour, marker, dashes) in zip(curves, LOOKS, strict=False):
             axes.plot(*np.transpose(curve.points), dashes, color=colour, label=curve.label)
-            axes.plot(*curve.operating, marker, color=colour, markersize=4.5, clip_on=False)
+            if curve.operating:
+                axes.plot(*curve.operating, marker, color=colour, markersize=4.5, clip_on=False)
         axes.grid()
-        figure.legend(loc="outside lower center", title="Symbols show the operating point")
+        figure.legend(loc="outside lower center", title=key)
     return figure
 
 
-def contrast_figure(
-    curve: Sequence[Difference], names: Sequence[str], false_marks_on: str
-) -> Figure:
+def contrast_figure(curve: Sequence[Difference], names: Sequence[str], counted_on: str) -> Figure:
     """Draw two FROC curves beside their difference."""
     rows = [(p.false_marks, p.a, p.b, p.difference, p.low, p.high) for p in curve]
     rate, a, b, difference, low, high = np.array(rows, float).T
@@ -103,8 +102,7 @@ def contrast_figure(
     with journal_style():
         figure = new_figure(PAGE_MM, 70)
         both, gain = (
-            _rate_axes(axes, false_marks_on, *_rates_in_view(rate))
-            for axes in figure.subplots(1, 2)
+            _rate_axes(axes, counted_on, *_rates_in_view(rate)) for axes in figure.subplots(1, 2)
         )
         both.step(rate, a, "--", where="post", color=style.VERMILION, label=labels[0], zorder=3)
         both.step(rate, b, where="post", color=style.BLUE, label=labels[1])
@@ -135,9 +133,9 @@ def _shade_beyond(axes: Axes, last_rate: float, label: str | None = None) -> Non
         axes.axvspan(last_rate, right, color=style.DARK_GREY, alpha=0.07, linewidth=0, label=label)
 
 
-def _rate_axes(axes: Axes, false_marks_on: str, left: float, right: float) -> Axes:
+def _rate_axes(axes: Axes, counted_on: str, left: float, right: float) -> Axes:
     """Lay false positives along a scale that doubles."""
-    axes.set(xscale="log", xlim=(left, right), xlabel=f"False positives per {false_marks_on} image")
+    axes.set(xscale="log", xlim=(left, right), xlabel=f"False positives per {counted_on}")
     powers = range(int(np.ceil(np.log2(left))), int(np.floor(np.log2(right))) + 1)
     ticks = [2.0**power for power in powers[:: 1 + len(powers) // 10]]
     axes.set_xticks(ticks, [f"{tick:g}" if tick >= 1 else f"1/{1 / tick:g}" for tick in ticks])

@@ -1,5 +1,6 @@
 """Matplotlib figures at the sizes that journals ask for, saved as PNG, PDF and SVG."""
 
+import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,13 +18,14 @@ from numpy.typing import NDArray
 
 from cad.core.geometry import Box
 from cad.figures.drawing.surface import Align, Points
-from cad.figures.style import Stroke
+from cad.figures.style import DARK_GREY, Stroke
 from cad.io.files import whole_file
 
 FORMATS = ("png", "pdf", "svg")
 COLUMN_MM, PAGE_MM = 85.0, 174.0  # within the one- and two-column widths of the usual publishers
 MM_PER_INCH = 25.4
 LINE_ART_DPI, PICTURE_DPI = 600, 300
+_CREDIT_LETTER_MM = 1.3  # a little over the mean width of a letter at 6 points
 
 _SETTINGS: dict[str, Any] = {
     "font.size": 7.5,
@@ -62,6 +64,14 @@ def journal_style() -> Iterator[None]:
 def new_figure(width_mm: float, height_mm: float) -> Figure:
     """Return a figure that needs no screen and no pyplot."""
     return Figure(figsize=(width_mm / MM_PER_INCH, height_mm / MM_PER_INCH), layout="constrained")
+
+
+def credit(figure: Figure, words: str) -> None:
+    """Write above a chart what gave its results, in lines that fit it."""
+    width = int(figure.get_figwidth() * MM_PER_INCH / _CREDIT_LETTER_MM)
+    lines = "\n".join(textwrap.fill(line, width) for line in words.splitlines())
+    with journal_style():
+        figure.suptitle(lines, x=0.99, ha="right", size=6, color=DARK_GREY)
 
 
 def rendered(figure: Figure, form: str, dpi: int = LINE_ART_DPI) -> bytes:

@@ -10,7 +10,7 @@ POINTS = [FrocPoint(0.25, 0.5, 0.3, 0.7), FrocPoint(1, 0.8, 0.6, 0.9), FrocPoint
 
 
 def test_the_froc_steps_up_only_at_a_measured_rate_inside_its_band():
-    [axes] = froc_figure(POINTS, "10 clusters", "normal", None).axes
+    [axes] = froc_figure(POINTS, "10 clusters", "normal image", None).axes
     [curve] = axes.get_lines()
     assert curve.get_path().vertices.tolist() == [
         [0.25, 0.5],

@@ -1,0 +1,39 @@
+"""What an evaluation records of its detector, from which the methods are written."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from cad.detection.model import DEFAULT_MODEL, Model
+from cad.evaluation.images.patient_folds import Repeat
+from cad.evaluation.leaks import Pictures
+from cad.io.files import file_sha256
+from cad.training.fingerprints import is_among
+from cad.training.presets import Preset
+
+
+def of_model(model: Model, pictures: Pictures) -> dict[str, Any]:
+    """Return the ``detector`` of ``metrics.json`` for a finished model."""
+    about = model.about
+    trained_on = about.get("trained_on")
+    counts = trained_on if isinstance(trained_on, dict) else {}
+    return {
+        "method": model.method.settings.kind,
+        "shipped": model.sha256 == file_sha256(DEFAULT_MODEL),
+        "training_images": counts.get("images"),
+        "training_patients": counts.get("patients"),
+        "threshold_rule": about.get("threshold_rule"),
+        "seen_images": _seen(model.seen, pictures),
+    }
+
+
+def of_folds(preset: Preset, repeats: Sequence[Repeat], pictures: Pictures) -> dict[str, Any]:
+    """Return it for a cross-validation. The threshold's rule is that of the first fold."""
+    return {
+        "method": preset.features.kind,
+        "threshold_rule": repeats[0].judges[0].threshold_rule if repeats else None,
+        "seen_images": _seen(frozenset(preset.inherited().seen), pictures),
+    }
+
+
+def _seen(seen: frozenset[str], pictures: Pictures) -> int:
+    return sum(is_among(seen, case.patient, fingerprint) for case, fingerprint in pictures)
