@@ -75,6 +75,7 @@ def evaluate(
 ) -> None:
     """Cross-validate on a data set, or score a model or another tool on it."""
     from cad.detection.matching import HitRule
+    from cad.evaluation.folder import VOLUMES
     from cad.evaluation.images.protocol import Protocol
     from cad.workflows.evaluate import run_evaluation
     from cad.workflows.evaluate_plan import Plan, choose_repeats, choose_subject
@@ -87,14 +88,18 @@ def evaluate(
     protocol = Protocol(folds, repeats, split, hide_marks, seed, *judging, *stated)
     plan = Plan(datasets, subject, protocol, spacing, invert, readers)
     done = run_evaluation(plan, out, options.workers(jobs, scheduler), names=names)
-    for warning in done.metrics["warnings"]:
+    parts = {out: done} | ({out / VOLUMES: done.volumes} if done.volumes else {})
+    for warning in dict.fromkeys(w for each in parts.values() for w in each.metrics["warnings"]):
         console.warn(warning)
-    _show_cohort(done.metrics)
-    _show_results(done.metrics, done.iterations)
-    console.say(f"\nOpen {out / 'report.html'}. {NOTICE}")
-    for failure in done.metrics["left_out"]:
+    for folder, part in parts.items():
+        _show_cohort(part.metrics)
+        _show_results(part.metrics, part.iterations)
+        gap = "\n" * (part is done and done.volumes is not None)
+        console.say(f"\nOpen {folder / 'report.html'}. {NOTICE}{gap}")
+    failures = [failure for part in parts.values() for failure in part.metrics["left_out"]]
+    for failure in failures:
         console.error(failure["reason"])
-    if done.metrics["left_out"]:
+    if failures:
         raise typer.Exit(console.EXIT_FAILED)
 
 
@@ -111,7 +116,8 @@ def _show_cohort(metrics: Mapping[str, Any]) -> None:
         kinds.insert(
             0, f"{count(cohort['clusters'], 'cluster')} in {cohort['images_with_clusters']:,}"
         )
-    everyone = f"{count(cohort['images'], 'image')} of {count(cohort['patients'], 'patient')}"
+    pictures = count(cohort["images"], metrics["unit"])
+    everyone = f"{pictures} of {count(cohort['patients'], 'patient')}"
     console.say(f"{everyone}: {', '.join(kinds)}.")
     if truth := reference_standard(metrics):
         console.say(truth)

@@ -2,15 +2,18 @@
 
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from cad.core.findings import Cluster
 from cad.core.geometry import Box, Region, edges_of, holds, middle_of
 from cad.core.marks import Mark
+from cad.core.volume import Slice
 from cad.errors import SettingsError
 
 NEAR_MM = 5.0
+_USUAL_STEP_MM = 1.0  # between slices, for a rule that has not been given their depths
+_ROUNDING_MM = 1e-3
 _LEAST_OVERLAP = 0.1  # two readers' boxes around one cluster often share little more
 _RULE = re.compile(r"(default|inside)|(distance|overlap)(?:[:= ](\d+\.?\d*|\.\d+))?")
 
@@ -22,10 +25,12 @@ class HitRule:
     Attributes:
         kind: ``default``, ``inside``, ``distance`` or ``overlap``.
         limit: The farthest distance in millimetres, or the least intersection over union.
+        depths_mm: Of each slice by its number, where the rule is used in a volume.
     """
 
     kind: str = "default"
     limit: float = NEAR_MM
+    depths_mm: Mapping[int, float] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def parse(cls, text: str) -> "HitRule":
@@ -55,8 +60,27 @@ class HitRule:
             f"over union of {self.limit:g} or more",
         }[self.kind]
 
-    def gap(self, region: Region, cluster: Cluster, spacing_mm: float) -> float | None:
+    @property
+    def depth_mm(self) -> float:
+        """How far above or below an annotation's slice a detection's may lie."""
+        return self.limit if self.kind == "distance" else NEAR_MM
+
+    def through(self, slices: Sequence[Slice]) -> "HitRule":
+        """Return the rule for the volume that has these ``slices``."""
+        return replace(self, depths_mm={each.number: each.depth_mm for each in slices})
+
+    def gap(self, mark: Mark, cluster: Cluster, spacing_mm: float) -> float | None:
         """Return how far off a detection is, to choose between annotations; None if it misses."""
+        across = self._across(mark.region, cluster, spacing_mm)
+        if across is None or mark.slice is None or cluster.slice is None:
+            return across
+        one, other = (
+            self.depths_mm.get(n, n * _USUAL_STEP_MM) for n in (mark.slice, cluster.slice)
+        )
+        deep_mm = abs(one - other)
+        return math.hypot(across, deep_mm) if deep_mm <= self.depth_mm + _ROUNDING_MM else None
+
+    def _across(self, region: Region, cluster: Cluster, spacing_mm: float) -> float | None:
         if self.kind == "overlap":
             shared = _intersection_over_union(Box(*cluster.box), edges_of(region))
             return 1 - shared if shared >= self.limit else None
@@ -85,7 +109,7 @@ def match(
             (gap, place)
             for place, mark in enumerate(marks)
             if found[place] is None
-            and (gap := hit.gap(mark.region, clusters[index], spacing_mm)) is not None
+            and (gap := hit.gap(mark, clusters[index], spacing_mm)) is not None
         ]
         if hits:
             found[min(hits)[1]] = index

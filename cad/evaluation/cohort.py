@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,16 +29,23 @@ class Member(NamedTuple):
     exam: int
 
 
-def gather_members(survey: Survey) -> dict[str, Member]:
-    """Return the images of a survey that are to be scored, by name."""
+def gather_members(survey: Survey) -> dict[str, dict[str, Member]]:
+    """Return what is to be scored of a survey, by name: each ``image``, and apart each ``volume``.
+
+    A view that was taken both ways is in both, since the two are never counted together.
+    """
     cases = survey.dataset.cases
-    counts = scorable(cases)
     breasts = [(n, breast) for n, exam in enumerate(group_exams(cases)) for breast in exam.breasts]
     numbers = {i: (n, exam) for n, (exam, own) in enumerate(breasts) for i in own}
+    parts: dict[str, list[Member]] = {"image": [], "volume": []}
+    for index, (case, header) in enumerate(zip(cases, survey.headers, strict=True)):
+        if header:
+            unit = "volume" if header.frames > 1 else "image"
+            parts[unit].append(Member(case, header, *numbers[index]))
     return {
-        case.name: Member(case, header, *numbers[index])
-        for index, (case, header) in enumerate(zip(cases, survey.headers, strict=True))
-        if header and counts[index]
+        unit: {m.case.name: m for m in compress(own, scorable([each.case for each in own]))}
+        for unit, own in parts.items()
+        if own
     }
 
 

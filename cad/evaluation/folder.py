@@ -23,6 +23,7 @@ from cad.io.files import write_text
 
 FORMAT_VERSION = 1  # files, columns and keys may be added within it; none changes its meaning
 METRICS, OUTCOMES, DETECTIONS = "metrics.json", "outcomes.json", "detections"
+VOLUMES = "volume-evaluation"  # within that of the 2D images, where a data set has both
 STAGING = ".cad-evaluation"  # holds an evaluation until it is whole
 
 Cells = Mapping[str, str]
@@ -126,13 +127,16 @@ class Evaluation:
 
         An image whose annotations are no longer exactly those gets the recorded boxes.
         """
-        scored: dict[str, list[Box]] = defaultdict(list)
+        has_depth = self.metrics.get("unit") == "volume"
+        scored: dict[str, list[Mark]] = defaultdict(list)
         for lesion in self.lesions:
-            scored[lesion.image].append(lesion.box)
+            number = parse_number(lesion.extra.get("slice", "")) if has_depth else None
+            scored[lesion.image].append(Mark(lesion.box, slice=int(number) if number else None))
         cases = (
             case
-            if [mark.region.bounds for mark in case.clusters] == scored[case.name]
-            else replace(case, clusters=tuple(map(Mark, scored[case.name])), complete=False)
+            if [Mark(m.region.bounds, slice=m.slice if has_depth else None) for m in case.clusters]
+            == scored[case.name]
+            else replace(case, clusters=tuple(scored[case.name]), complete=False)
             for case in dataset.cases
         )
         return replace(dataset, cases=tuple(cases))
@@ -140,7 +144,8 @@ class Evaluation:
 
 def check_not_overwritten(table: Path, folder: Path) -> None:
     """Refuse an input that one of the evaluation's own tables would replace."""
-    ours = {os.path.realpath(folder / f"{name}.csv").casefold() for name in COLUMNS}
+    files = (place / f"{name}.csv" for place in (folder, folder / VOLUMES) for name in COLUMNS)
+    ours = {os.path.realpath(file).casefold() for file in files}
     if os.path.realpath(table).casefold() in ours:
         raise SettingsError(f"{table}: would be overwritten by the results. Choose another --out.")
 

@@ -11,9 +11,10 @@ from cad.training.fingerprints import is_among
 from cad.training.presets import Preset
 
 
-def of_model(model: Model, pictures: Pictures) -> dict[str, Any]:
-    """Return the ``detector`` of ``metrics.json`` for a finished model."""
+def of_model(model: Model, pictures: Pictures, unit: str) -> dict[str, Any]:
+    """Return the ``detector`` of ``metrics.json`` for a finished model, on images or volumes."""
     about = model.about
+    is_of_volumes = unit == "volume" and model.volume_threshold is not None
     trained_on = about.get("trained_on")
     counts = trained_on if isinstance(trained_on, dict) else {}
     return {
@@ -21,7 +22,7 @@ def of_model(model: Model, pictures: Pictures) -> dict[str, Any]:
         "shipped": model.sha256 == file_sha256(DEFAULT_MODEL),
         "training_images": counts.get("images"),
         "training_patients": counts.get("patients"),
-        "threshold_rule": about.get("threshold_rule"),
+        "threshold_rule": about.get("volume_threshold_rule" if is_of_volumes else "threshold_rule"),
         "seen_images": _seen(model.seen, pictures),
     }
 

@@ -33,6 +33,8 @@ class Record:
         outcomes: Theirs, images by repeats. Folds of blocks have none.
         filed: What the manifest of the detections is to say of each.
         detector: What the methods are to say of our own detector, if it was that.
+        unit: What each member is: an ``image``, or a tomosynthesis ``volume``.
+        apart: The members that are of the other unit, and so are not counted here.
     """
 
     members: Mapping[str, Member]
@@ -45,6 +47,8 @@ class Record:
     left_out: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     detector: dict[str, Any] | None = None
+    unit: str = "image"
+    apart: Mapping[str, Member] = field(default_factory=dict)
 
     @property
     def repeats(self) -> Repeats:
@@ -68,6 +72,7 @@ class Record:
     def summarise(self, protocol: Protocol) -> tuple[dict[str, Any], Tables]:
         """Return the results of ``metrics.json``, and the rows of every table."""
         metrics: dict[str, Any] = {
+            "unit": self.unit,
             "cohort": describe_cohort([self.members[case.name] for case in self.cases]),
             "left_out": [{"image": name, "reason": why} for name, why in self.left_out.items()],
             "warnings": self.warnings + pathology_warnings(self.cases),
@@ -95,6 +100,7 @@ class Record:
         if repeats := self.repeats:
             summary = DetectionSummary(repeats)
             extras = [row for case in self.cases for row in lesion_rows(case)]
+            extras = [{k: cell for k, cell in row.items() if k != "slice"} for row in extras]
             levels = {level: diagnose(repeats, level, protocol) for level in LEVELS}
             metrics["detection"] = {**summary.metrics(extras), "image_auc": levels["image"]["auc"]}
             metrics["classification"] = levels
@@ -120,7 +126,11 @@ class Record:
                 judged = score, outcome.threshold, int(outcome.reports(score))
                 cells = case.name, case.patient, *mark.region.bounds, *judged
                 # A user's column named like one of ours is kept under another name.
-                theirs = {f"{key}_marked" if key in own else key: v for key, v in extra.items()}
+                theirs: Row = {
+                    f"{key}_marked" if key in own else key: v for key, v in extra.items()
+                }
+                if self.unit == "volume":
+                    theirs["slice"] = mark.slice
                 suspected = {"detection_suspicion": suspicion} if has_suspicion else {}
                 yield {**dict(zip(own, cells, strict=True)), **theirs, **suspected}
 

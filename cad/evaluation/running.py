@@ -1,6 +1,6 @@
 """Testing every image of a data set, with our models or from another tool's table."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,13 +8,14 @@ from cad.batch.workers import Workers, map_images
 from cad.core.marks import Case
 from cad.evaluation.folder import DETECTIONS
 from cad.evaluation.images.outcomes import judge, shows_false_positives
-from cad.evaluation.images.patient_folds import Repeat
 from cad.evaluation.images.protocol import Protocol
-from cad.evaluation.images.scoring import Tested, Tester
+from cad.evaluation.images.scoring import Tested
 from cad.evaluation.images.supplied import read_detections
+from cad.evaluation.images.volumes import rule_within
 from cad.evaluation.leaks import Pictures
 from cad.evaluation.record import Record
 from cad.io.datasets.aliases import hidden
+from cad.io.datasets.listing import warning_about
 from cad.io.names import output_stems
 from cad.io.results import write_result
 from cad.io.results.folder import CLUSTERS, ResultsFolder
@@ -23,12 +24,11 @@ from cad.training.pool import Notes
 
 
 def run_models(
-    repeats: Sequence[Repeat], protocol: Protocol, out: Path, workers: Workers, record: Record
+    tester: Callable[[Case], Tested], out: Path, workers: Workers, record: Record
 ) -> Pictures:
     """Test each image with the model of its fold, and save its detections in ``out``."""
     keeper, pictures = _Keeper(out, record), []
     readable = [each.case for name, each in record.members.items() if name not in record.left_out]
-    tester = Tester(repeats, protocol.hit, protocol.min_calcifications)
     for outcome in map_images(tester, readable, workers=workers, title="Testing"):
         if tested := outcome.value:
             keeper.keep(tested)
@@ -41,20 +41,25 @@ def run_models(
 
 def run_table(path: Path, protocol: Protocol, out: Path, record: Record) -> None:
     """Judge another tool's detections. With no threshold, every one of them counts."""
-    cases, headers, *_ = zip(*record.members.values(), strict=True)
+    cases, headers, *_ = zip(*record.members.values(), *record.apart.values(), strict=True)
     unsearched = _unsearched(path, cases)
     supplied = read_detections(path, cases, headers, need_boxes=protocol.hit.kind == "overlap")
     keeper = _Keeper(out, record)
-    for case, result in zip(cases, supplied.results, strict=True):
+    flat = []
+    for case, result in zip(cases[: len(record.members)], supplied.results, strict=False):
         if case.name in unsearched:
             record.left_out[case.name] = (
                 f"{case.name}: has no result in the run that wrote {path.name}, so it is left out. "
                 "Search it with `cad detect`."
             )
             continue
-        outcome = replace(judge(case, result, protocol.threshold, protocol.hit), may_be_cut=True)
+        hit = rule_within(case, protocol.hit) if result.slices else protocol.hit
+        if result.slices and any(each.slice is None for each in result.clusters):
+            flat.append(case.name)
+        outcome = replace(judge(case, result, protocol.threshold, hit), may_be_cut=True)
         keeper.keep(Tested(case, "", (), result, changes=[], outcomes=[outcome], verdicts=[]))
-    keeper.finish(supplied.warnings)
+    doubt = "Detections with no `slice`, counted from 1, are judged at any depth"
+    keeper.finish([*supplied.warnings, *warning_about(doubt, flat)])
 
 
 def _unsearched(table: Path, cases: Sequence[Case]) -> set[str]:
@@ -95,9 +100,14 @@ class _Keeper:
     def finish(self, warnings: Sequence[str] = ()) -> None:
         record = self._record
         record.warnings += [*self._notes.lines(), *warnings]
+        flat = [c.name for c in record.cases if any(mark.slice is None for mark in c.clusters)]
+        if record.unit == "volume":
+            doubt = "Annotations with no `slice` are found at any depth"
+            record.warnings += warning_about(doubt, flat)
         if not any(case.is_normal for case in record.cases):
             record.warnings.append(
-                "The set has no normal images, so false positives are counted on the marked ones."
+                f"The set has no normal {record.unit}s, so false positives are counted on the "
+                "marked ones."
                 if any(map(shows_false_positives, record.cases))
                 else "No image is fully annotated or normal, so false positives cannot be counted."
             )

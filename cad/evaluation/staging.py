@@ -7,12 +7,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from cad.errors import ResultsError, way_out
-from cad.evaluation.folder import COLUMNS, DETECTIONS, METRICS, OUTCOMES, STAGING
+from cad.evaluation.folder import COLUMNS, DETECTIONS, METRICS, OUTCOMES, STAGING, VOLUMES
 from cad.io.results import read_result
 from cad.io.results.folder import CLUSTERS, ResultsFolder
 from cad.io.results.manifest import MANIFEST, read_manifest, write_manifest
 from cad.io.results.sources import SOURCES
 
+_PAGES = ("report.html", "methods.txt", "tables.html", "tables.tex")
 _FIGURES = (
     "froc",
     "roc",
@@ -63,7 +64,10 @@ def _outdated(folder: Path) -> list[Path]:
             "Choose another --out."
         )
     return [
-        *(folder / name for name in (METRICS, OUTCOMES, *(f"{table}.csv" for table in COLUMNS))),
+        *(
+            folder / name
+            for name in (METRICS, OUTCOMES, *_PAGES, *(f"{table}.csv" for table in COLUMNS))
+        ),
         *(
             folder / "figures" / f"{name}.{form}"
             for name in _FIGURES
@@ -71,6 +75,7 @@ def _outdated(folder: Path) -> list[Path]:
         ),
         *files,
         *(results.path / name for name in (MANIFEST, SOURCES) if files),
+        *(_outdated(folder / VOLUMES) if (folder / VOLUMES / METRICS).exists() else ()),
     ]
 
 

@@ -1,6 +1,7 @@
 """An evaluation's figures, tables and report.html, drawn from its saved files alone."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from matplotlib.figure import Figure
 
 from cad.batch.workers import Workers
 from cad.core.marks import Dataset
+from cad.errors import ImageError
 from cad.evaluation.folder import (
     DETECTIONS,
     METRICS,
@@ -20,6 +22,7 @@ from cad.evaluation.folder import (
     understanding,
 )
 from cad.evaluation.images.cancer import SUSPICION
+from cad.evaluation.images.volumes import rule_within
 from cad.figures import style
 from cad.figures.charts.curves import RocCurve, froc_figure, iterations_figure, roc_figure
 from cad.figures.charts.flow import flow_figure
@@ -111,7 +114,8 @@ class Report:
             for entry in read_entries(results.path, images, drawn.problems):
                 if (threshold := evaluation.thresholds.get(entry.result.image)) is not None:
                     case = self._cases[entry.case.name]
-                    self.entries.append(replace(entry, case=case, hit=evaluation.hit).at(threshold))
+                    judged_entry = in_depth(replace(entry, case=case, hit=evaluation.hit))
+                    self.entries.append(judged_entry.at(threshold))
 
     def write(self, figures_dir: Path, pages_dir: Path) -> None:
         """Write the figures into one folder, and the tables and the page into another."""
@@ -178,7 +182,7 @@ class Report:
         if suspicion:
             yield "suspicion-roc", _suspicion_chart(suspicion, metrics["cancer"][SUSPICION])
         if flow := metrics.get("flow"):
-            yield "flow", flow_figure(flow)
+            yield "flow", flow_figure(flow, unit)
         for blocks in ("sampled", "all"):
             rows = [row for row in evaluation.rates if row.blocks == blocks]
             if any(row.iteration for row in rows):
@@ -200,6 +204,14 @@ class Report:
             gallery.spread_section("Missed at the start, found at the end", tiles["gained"], order),
             gallery.spread_section("Found at the start, missed at the end", tiles["lost"], order),
         ]
+
+
+def in_depth(entry: Entry) -> Entry:
+    """Return an entry whose rule knows its volume's depths. Drawing it names a file that fails."""
+    if entry.result.slices and entry.case.clusters:
+        with suppress(ImageError):
+            return replace(entry, hit=rule_within(entry.case, entry.hit))
+    return entry
 
 
 def froc_chart(

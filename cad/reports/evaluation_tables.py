@@ -38,7 +38,7 @@ def evaluation_tables(metrics: Metrics, rates: Sequence[Rates]) -> dict[str, Tab
         rates: The rows of ``iterations.csv``.
     """
     unit = unit_of(metrics)
-    tables = {"cohort": _cohort(metrics["cohort"].get("groups", {}))}
+    tables = {"cohort": _cohort(metrics["cohort"].get("groups", {}), unit)}
     if detection := metrics["detection"]:
         tables["at-rates"] = _at_rates(detection, metrics["cohort"]["clusters"], unit)
         tables |= classification_tables(metrics) | cancer_tables(metrics)
@@ -94,14 +94,14 @@ def headlines(metrics: Metrics) -> list[tuple[str, str]]:
     return [(interval(result), words) for words, result in results.items() if result]
 
 
-def _cohort(groups: Mapping[str, Metrics]) -> Table:
+def _cohort(groups: Mapping[str, Metrics], unit: str) -> Table:
     shown = {title: groups[name] for name, title in _GROUPS.items() if name in groups}
     shown = {title: group for title, group in shown.items() if group["exams"]}
     everyone = groups.get("all", {})
     return Table(
         "The cohort, by what is known of each exam",
         ["", *shown],
-        list(_cohort_rows(list(shown.values()))) if shown else [],
+        list(_cohort_rows(list(shown.values()), unit)) if shown else [],
         "An exam is positive if any of its images holds a cluster, and normal if all are normal. "
         "A patient with several exams can be in several columns."
         + " Ages are given for five exams or more." * bool(everyone.get("age"))
@@ -109,9 +109,9 @@ def _cohort(groups: Mapping[str, Metrics]) -> Table:
     )
 
 
-def _cohort_rows(groups: Sequence[Metrics]) -> Iterator[list[str]]:
+def _cohort_rows(groups: Sequence[Metrics], unit: str) -> Iterator[list[str]]:
     for name in ("patients", "exams", "breasts", "images"):
-        yield [name.capitalize(), *(f"{group[name]:,}" for group in groups)]
+        yield [name.replace("image", unit).capitalize(), *(f"{group[name]:,}" for group in groups)]
     if groups[0]["clusters"]:
         yield ["Annotated clusters", *(f"{group['clusters']:,}" for group in groups)]
     if any(ages := [group["age"] for group in groups]):
@@ -226,14 +226,15 @@ def _fold_means(rows: Sequence[Rates], titles: Mapping[str, str]) -> Table:
 def contrast_table(contrast: Contrast) -> Table:
     """Return the table of a ``contrast`` of two evaluations."""
     return Table(
-        f"B against A on {counted(contrast.images, 'image')}, with "
+        f"B against A on {counted(contrast.images, contrast.unit)}, with "
         f"{counted(contrast.clusters, 'annotated cluster')}; "
         f"{counted(contrast.patients_with_clusters, 'patient')} positive",
         ("Measure", "A", "B", "B - A", "95% interval", "P"),
         list(map(_difference, contrast.measures)),
-        f"Rates are false positives per {contrast.false_marks_on} image. Intervals and two-sided "
-        "P values are from a paired permutation test by patient, and are not corrected for the "
-        "number of rows. Where an interval holds 0, these patients cannot tell A from B.",
+        f"Rates are false positives per {contrast.false_marks_on} {contrast.unit}. "
+        "Intervals and two-sided P values are from a paired permutation test by patient, and are "
+        "not corrected for the number of rows. Where an interval holds 0, these patients "
+        "cannot tell A from B.",
     )
 
 

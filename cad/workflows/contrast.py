@@ -10,7 +10,7 @@ from cad.io.delimited import write_csv
 from cad.io.lock import hold_folder
 from cad.reports.evaluation_tables import contrast_table
 from cad.reports.tables import write_tables
-from cad.reports.wording import source_of
+from cad.reports.wording import source_of, unit_of
 from cad.workflows.paths import AnyPath
 
 
@@ -32,6 +32,9 @@ def contrast(a: AnyPath, b: AnyPath, *, out: AnyPath | None = None, seed: int = 
         found = contrast_outcomes(first, second, seed)
     except ResultsError as error:
         raise ResultsError(f"{a} (A) and {b} (B) cannot be compared. {error}") from error
+    described = {side: f for side, f in zip("AB", folders, strict=True) if (f / METRICS).exists()}
+    if "A" in described:
+        found = replace(found, unit=unit_of(read_metrics(described["A"])))
     if rule_a != rule_b:
         unlike = f"A was judged by --hit {rule_a} and B by --hit {rule_b}, so they are not alike."
         found = replace(found, warnings=(*found.warnings, unlike))
@@ -39,7 +42,7 @@ def contrast(a: AnyPath, b: AnyPath, *, out: AnyPath | None = None, seed: int = 
         with hold_folder(Path(out)):
             rows = found.rows()
             write_csv(Path(out) / "contrast.csv", list(rows[0]), ([*r.values()] for r in rows))
-            table, sources = contrast_table(found), list(map(_source, "AB", folders))
+            table, sources = contrast_table(found), [_source(*each) for each in described.items()]
             credited = table._replace(note=" ".join([table.note, *sources]))
             write_tables(Path(out) / "contrast", [credited])
             if found.curve:
@@ -58,7 +61,7 @@ def _draw(found: Contrast, names: list[str], sources: list[str], out: Path) -> N
     from cad.figures.charts.curves import contrast_figure
     from cad.figures.charts.publication import FORMATS, credit, save_figure
 
-    figure = contrast_figure(found.curve, names, f"{found.false_marks_on} image")
+    figure = contrast_figure(found.curve, names, f"{found.false_marks_on} {found.unit}")
     credit(figure, "\n".join(sources))
     for form in FORMATS:
         save_figure(figure, out / f"contrast.{form}")

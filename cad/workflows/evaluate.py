@@ -1,28 +1,39 @@
 """``cad evaluate``: cross-validate a preset, or score a model or another tool's detections."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from cad.batch.threads import threads_for
 from cad.batch.workers import Workers
-from cad.core.marks import MAJORITY
+from cad.core.marks import MAJORITY, Case
 from cad.detection.matching import HitRule
 from cad.detection.model import Model
 from cad.detection.pipeline import beyond_the_model
+from cad.errors import DatasetError
 from cad.evaluation import provenance
 from cad.evaluation.cohort import gather_members
-from cad.evaluation.folder import DETECTIONS, Tables, check_not_overwritten, write_evaluation
+from cad.evaluation.folder import (
+    DETECTIONS,
+    VOLUMES,
+    Tables,
+    check_not_overwritten,
+    write_evaluation,
+)
 from cad.evaluation.images.block_folds import LEAK_WARNING, tally_block_folds
 from cad.evaluation.images.block_tally import BlockTally
 from cad.evaluation.images.patient_folds import Judge, Repeat, fit_folds
 from cad.evaluation.images.protocol import SPECIFICITY, Protocol
+from cad.evaluation.images.scoring import Tested, Tester
+from cad.evaluation.images.volumes import VolumeTester, check_slices
 from cad.evaluation.leaks import leak_warnings
 from cad.evaluation.record import Record
 from cad.evaluation.running import run_models, run_table
 from cad.evaluation.staging import staged
+from cad.io.datasets import Survey
 from cad.io.datasets.listing import warning_about
 from cad.io.lock import hold_folder
 from cad.io.results.manifest import Manifest, write_manifest
@@ -44,11 +55,13 @@ class Evaluated:
         metrics: The content of ``metrics.json``, with its ``warnings`` and what was ``left_out``.
         iterations: The rows of ``iterations.csv``.
         tables: The rows of every CSV file by its stem, such as ``froc``, ``roc`` and ``scores``.
+        volumes: The same for the volumes, where a data set has both those and 2D images.
     """
 
     metrics: dict[str, Any]
     iterations: list[dict[str, Any]]
     tables: Tables = field(default_factory=dict, repr=False)
+    volumes: "Evaluated | None" = field(default=None, repr=False)
 
 
 def evaluate(
@@ -124,28 +137,76 @@ def run_evaluation(plan: Plan, out: Path, workers: Workers, *, names: bool) -> E
     check_folder(out)
     if not isinstance(subject, Preset) and subject.option == "detections":
         check_not_overwritten(subject.path, out)
-    with hold_folder(out), staged(out) as staging:
-        reading = plan.spacing_mm, plan.invert, workers.progress, plan.readers
-        survey = open_survey(plan.datasets, _marked_needed(plan), *reading).anonymous()
-        dataset, protocol = survey.dataset, plan.protocol
-        record = Record(gather_members(survey), BlockTally(protocol), warnings=[*dataset.warnings])
-        record.warnings += warning_about(
-            "Specimens, biopsy views and second copies of a view are not scored",
-            [case.name for case in dataset.cases if case.name not in record.members],
-        )
-        model = _test(plan, staging, workers, record)
-        causes = [*record.left_out.values(), *record.warnings]
-        require_marked(plan.datasets, record.cases, min(1, _marked_needed(plan)), causes)
+    with hold_folder(out):
+        with staged(out) as staging:
+            reading = plan.spacing_mm, plan.invert, workers.progress, plan.readers
+            survey = open_survey(plan.datasets, _marked_needed(plan), *reading).anonymous()
+            first, *others = _records(plan, survey)
+            done = _evaluate(plan, survey, first, (staging, out), workers, names)
+        for record in others:
+            with staged(folder := out / VOLUMES) as staging:
+                volumes = _evaluate(plan, survey, record, (staging, folder), workers, names)
+            done = replace(done, volumes=volumes)
+    return done
 
-        record.warnings = list(map(survey.redact, record.warnings))
-        if record.filed:
-            write_manifest(
-                staging / DETECTIONS, Manifest(record.filed, "evaluate", True, plan.datasets)
-            )
-        results, tables = record.summarise(protocol)
-        heading = plan.describe(model, survey.redact)
-        metrics = write_evaluation(staging, heading | results, tables, record.repeats, protocol.hit)
-        drawn = write_report(staging, dataset, workers, names=names)
+
+def _records(plan: Plan, survey: Survey) -> list[Record]:
+    """Begin a record for the 2D images and one for the volumes, where each can be evaluated."""
+    parts, dataset = gather_members(survey), survey.dataset
+    check_slices(parts.get("volume", {}).values())
+    everyone = {name: member for part in parts.values() for name, member in part.items()}
+    warnings = [*dataset.warnings]
+    warnings += warning_about(
+        "Specimens, biopsy views and second copies of a view are not scored",
+        [case.name for case in dataset.cases if case.name not in everyone],
+    )
+    if isinstance(plan.subject, Preset) and (volumes := parts.pop("volume", None)):
+        refusal = "Nothing is trained on tomosynthesis volumes; score a model on them with --model"
+        if not parts:
+            raise DatasetError(f"{plan.datasets[0]}: has no 2D image. {refusal} default.")
+        warnings += warning_about(f"{refusal}. These are left out", list(volumes))
+    for unit, part in list(parts.items()):
+        if len(parts) > 1 and not any(m.case.has_cluster or m.case.complete for m in part.values()):
+            warnings += warning_about(f"No {unit} is labelled, so these are left out", list(part))
+            del parts[unit]
+    if len(parts) > 1:
+        warnings.append(
+            f"The 2D images and the volumes are evaluated apart, the volumes in {VOLUMES}."
+        )
+    return [
+        Record(
+            part,
+            BlockTally(plan.protocol),
+            warnings=[*warnings],
+            unit=unit,
+            apart={name: member for name, member in everyone.items() if name not in part},
+        )
+        for unit, part in parts.items()
+    ]
+
+
+def _evaluate(
+    plan: Plan,
+    survey: Survey,
+    record: Record,
+    folders: tuple[Path, Path],
+    workers: Workers,
+    names: bool,
+) -> Evaluated:
+    """Write one evaluation into the first of the ``folders``, from which it moves to the second."""
+    (staging, out), protocol = folders, plan.protocol
+    model = _test(plan, staging, workers, record)
+    causes = [*record.left_out.values(), *record.warnings]
+    require_marked(plan.datasets, record.cases, min(1, _marked_needed(plan)), causes)
+
+    record.warnings = list(map(survey.redact, record.warnings))
+    if record.filed:
+        manifest = Manifest(record.filed, "evaluate", True, plan.datasets)
+        write_manifest(staging / DETECTIONS, manifest)
+    results, tables = record.summarise(protocol)
+    heading = plan.describe(model, survey.redact)
+    metrics = write_evaluation(staging, heading | results, tables, record.repeats, protocol.hit)
+    drawn = write_report(staging, survey.dataset, workers, names=names)
     warnings = [*metrics["warnings"], *drawn.problems]
     if any(each.case.alias for each in record.filed):
         warnings.append(sources_warning(out / DETECTIONS / SOURCES))
@@ -178,12 +239,25 @@ def _score_model(
 ) -> None:
     if protocol.min_calcifications and not model.method.locates:
         raise beyond_the_model(model.name, "count", "--min-calcifications")
-    threshold = model.threshold if protocol.threshold is None else protocol.threshold
-    fold_of = {member.case.patient: 0 for member in record.members.values()}
-    repeats = [Repeat(fold_of, [Judge(model, threshold)])]
-    pictures = run_models(repeats, protocol, out, workers, record)
+    own = model.volume_threshold if record.unit == "volume" else model.threshold
+    if own is None and protocol.threshold is None:
+        record.warnings.append(
+            "The model has no threshold for volumes, so the one for 2D images is used. "
+            "Set one with `cad calibrate`, on other volumes."
+        )
+    threshold = next(
+        each for each in (protocol.threshold, own, model.threshold) if each is not None
+    )
+    tester: Callable[[Case], Tested]
+    if record.unit == "volume":
+        tester = VolumeTester(model, threshold, protocol, threads_for(len(record.members), workers))
+    else:
+        fold_of = {member.case.patient: 0 for member in record.members.values()}
+        repeat = Repeat(fold_of, [Judge(model, threshold)])
+        tester = Tester([repeat], protocol.hit, protocol.min_calcifications)
+    pictures = run_models(tester, out, workers, record)
     record.warnings += leak_warnings(pictures, model.seen, finished=True)
-    record.detector = provenance.of_model(model, pictures)
+    record.detector = provenance.of_model(model, pictures, record.unit)
 
 
 def _cross_validate(
@@ -202,7 +276,8 @@ def _cross_validate(
     repeats: list[Repeat] = []
     if protocol.split == "patient":
         repeats = fit_folds(cases, pool.measured_cases, preset, protocol, workers)
-        pictures = run_models(repeats, protocol, out, workers, record)
+        tester = Tester(repeats, protocol.hit, protocol.min_calcifications)
+        pictures = run_models(tester, out, workers, record)
     else:
         record.tally = tally_block_folds(pool.measured_cases, preset, protocol)
         record.cases += checked.values()

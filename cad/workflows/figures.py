@@ -28,7 +28,7 @@ from cad.io.datasets.listing import gathered
 from cad.io.lock import hold_folder
 from cad.io.results.folder import ResultsFolder, revived
 from cad.io.results.manifest import GONE, Filed, Status
-from cad.reports.evaluation import Drawn, Report, froc_chart
+from cad.reports.evaluation import Drawn, Report, froc_chart, in_depth
 from cad.reports.wording import model_label
 from cad.workflows.detect_files import check_folder
 from cad.workflows.paths import AnyPath, as_paths
@@ -148,7 +148,7 @@ def _draw_detections(folder: Path, choices: Choices, workers: Workers, drawn: Dr
         )
     current = _current(results.path, images, drawn)
     saved = [
-        replace(entry, case=entry.case.read_with(None, choices.invert))
+        in_depth(replace(entry, case=entry.case.read_with(None, choices.invert)))
         for entry in read_entries(results.path, current, drawn.problems)
     ]
     if not saved:
@@ -171,7 +171,11 @@ def _draw_detections(folder: Path, choices: Choices, workers: Workers, drawn: Dr
         names=choices.names,
     )
     if dataset and any(entry.case.clusters for entry in saved):
-        _draw_froc(list(compress(saved, counts)), choices, drawn)
+        for unit in ("image", "volume"):
+            own = [entry for entry in saved if bool(entry.result.slices) == (unit == "volume")]
+            if any(entry.case.clusters for entry in own):
+                scored = compress(own, scorable([entry.case for entry in own]))
+                _draw_froc(list(scored), unit, choices, drawn)
         searched = {entry.path for entry in saved}
         if unsearched := sum(case.path not in searched for case in dataset.cases):
             drawn.warnings.append(f"Images with no result are left out: {unsearched}.")
@@ -200,11 +204,12 @@ def _current(folder: Path, images: Sequence[Filed], drawn: Drawn) -> list[Filed]
     return current
 
 
-def _draw_froc(entries: Sequence[Entry], choices: Choices, drawn: Drawn) -> None:
+def _draw_froc(entries: Sequence[Entry], unit: str, choices: Choices, drawn: Drawn) -> None:
     if any(entry.result.threshold for entry in entries):
         drawn.warnings.append("A FROC curve needs every candidate: detect with --threshold 0.")
         return
-    summary = DetectionSummary([[judge(e.case, e.result, choices.threshold) for e in entries]])
+    outcomes = [judge(e.case, e.result, choices.threshold, e.hit) for e in entries]
+    summary = DetectionSummary([outcomes])
     if not (points := list(map(FrocPoint.of, summary.curve()))):
         drawn.warnings.append(
             "A FROC curve needs normal or fully annotated images, to count false positives on."
@@ -212,8 +217,9 @@ def _draw_froc(entries: Sequence[Entry], choices: Choices, drawn: Drawn) -> None
         return
     owners, kind = summary.first.lesion_patient, summary.first.false_marks_on
     operating = summary.operating_point() if choices.threshold else None
-    chart = froc_chart(points, len(owners), len(set(owners)), f"{kind} image", operating)
-    drawn.add_chart(choices.out / "froc", chart, _source(entries))
+    chart = froc_chart(points, len(owners), len(set(owners)), f"{kind} {unit}", operating)
+    stem = "froc-volumes" if unit == "volume" else "froc"
+    drawn.add_chart(choices.out / stem, chart, _source(entries))
 
 
 def _source(entries: Sequence[Entry]) -> str:

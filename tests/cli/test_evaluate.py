@@ -42,7 +42,8 @@ def test_the_papers_shape_of_data_says_where_false_marks_were_counted(tmp_path, 
 def test_a_model_prints_clusters_first_and_records_only_the_options_that_it_used(cohort, out):
     run = invoke(cohort, out, "--model default --threshold 0.25 --hit inside --spacing 0.19")
 
-    assert run.stdout.index("Clusters found") < run.stdout.index("Sampled blocks")
+    assert run.stdout.index("Clusters found") < run.stdout.index("Exams")
+    assert "FNR" not in run.stdout
     settings, point = metrics(out)["settings"], metrics(out)["detection"]["at_threshold"]
     assert (settings["folds"], settings["hit"], point["threshold"]) == (None, "inside", 0.25)
     assert "--threshold 0.25 --hit inside --spacing 0.19 --out" in metrics(out)["command"]

@@ -66,7 +66,8 @@ def test_without_its_images_an_evaluation_still_gives_its_charts(evaluation, tmp
     settings = json.loads((moved / "metrics.json").read_text())["settings"]
     edit(moved / "metrics.json", settings=settings | {"datasets": [str(tmp_path / "gone")]})
     drawn = cad.draw_figures(moved, out)
-    assert {path.stem for path in drawn.files} == {"froc", "iterations-sampled", "report", "tables"}
+    expected = {"froc", "iterations-sampled", "report", "methods", "tables"}
+    assert {path.stem for path in drawn.files} == expected
     [problem] = drawn.problems
     assert "--marks" in problem
 

@@ -46,6 +46,7 @@ class Contrast:
         patients_with_clusters: The positive patients. The intervals' width follows this number.
         false_marks_on: ``normal`` images, or ``marked`` ones if there are none.
         warnings: What was left out, and what makes the intervals unsure.
+        unit: What each image is: an ``image``, or a tomosynthesis ``volume``.
     """
 
     measures: tuple[Difference, ...]
@@ -55,6 +56,7 @@ class Contrast:
     patients_with_clusters: int
     false_marks_on: str
     warnings: tuple[str, ...]
+    unit: str = "image"
 
     def rows(self) -> list[dict[str, Any]]:
         """Return the rows of ``contrast.csv``, for ``pandas.DataFrame``."""

@@ -38,6 +38,7 @@ class _Row(NamedTuple):
     box: Box | None
     score: float
     suspicion: float | None
+    slice: float | None
 
 
 def read_detections(
@@ -45,7 +46,8 @@ def read_detections(
 ) -> Supplied:
     """Read ``image,x,y,score``, or ``x0,y0,x1,y1`` in place of the point. No image is decoded.
 
-    The columns may have the other names that a table of annotations may.
+    The columns may have the other names that a table of annotations may. A detection in a
+    volume may have a ``slice``, and any a ``suspicion``.
     An image with no row, or with a row that holds only its name, has no detection.
 
     Args:
@@ -69,6 +71,17 @@ def read_detections(
         raise DatasetError(
             f"{path}: every x and y is between 0 and 1. Give pixels, not shares of the image."
         )
+    astray = [
+        f"{path}: has a detection on slice {row.slice:g} of {case.name}, whose slices are 1 to "
+        f"{header.frames}. Give the stored frame's number; if yours count from 0, add 1."
+        for case, header in zip(cases, headers, strict=True)
+        for row in rows.get(case.name, [])
+        if header.frames > 1
+        and row.slice is not None
+        and row.slice not in range(1, header.frames + 1)
+    ]
+    if astray:
+        raise DatasetError(problem_list(astray))
     lowest = min((row.score for row in every), default=0.0)
     results = [
         _result(case, header, rows.get(case.name, []), path.stem, lowest)
@@ -153,29 +166,34 @@ class _Table:
             )
         score = number_in(record, self._score, where)
         suspicion = parse_number(record.get("suspicion", ""))  # a tool may give it in words
+        key = self._columns.slice
+        number = number_in(record, key, where) if record.get(key) else None
         point = next((numbers(at) for at in begun if at.geometry is Geometry.POINT), None)
         if point and len(begun) == 1:
             if self._need_boxes:
                 raise DatasetError(
                     f"{where}: has no box, which --hit overlap needs. Add x0,y0,x1,y1."
                 )
-            yield _Row(point[0], point[1], None, score, suspicion)
+            yield _Row(point[0], point[1], None, score, suspicion, number)
             return
         region = begun[0].region(numbers(begun[0]), where)
         x, y = point or middle_of(region)
-        yield _Row(x, y, region.bounds, score, suspicion)
+        yield _Row(x, y, region.bounds, score, suspicion, number)
 
 
 def _result(case: Case, header: Header, rows: Sequence[_Row], tool: str, lowest: float) -> Result:
     spacing, warnings = choose_spacing(header, given_spacing(case.spacing_mm, case.spacing_source))
     reach = math.ceil(_DRAWN_MM / 2 / spacing.mm)
-    clusters = []
-    for x, y, box, score, suspicion in sorted(rows, key=lambda row: -row.score):
+    clusters, slices = [], header.frames if header.frames > 1 else None
+    for x, y, box, score, suspicion, number in sorted(rows, key=lambda row: -row.score):
         x0, y0, x1, y1 = map(round, box or (x - reach, y - reach, x + reach + 1, y + reach + 1))
         size_mm = round(max(x1 - x0, y1 - y0) * spacing.mm, 1)
-        clusters.append(Cluster(x, y, (x0, y0, x1, y1), score, size_mm, suspicion=suspicion))
+        at = int(number) if number and slices else None
+        box_px = x0, y0, x1, y1
+        clusters.append(Cluster(x, y, box_px, score, size_mm, suspicion=suspicion, slice=at))
     size = header.width, header.height
-    return Result(case.name, *size, *spacing, tool, "", lowest, tuple(clusters), (), warnings)
+    found = tuple(clusters)
+    return Result(case.name, *size, *spacing, tool, "", lowest, found, (), warnings, slices=slices)
 
 
 def _find_cases(written: Collection[str], cases: Sequence[Case], folder: Path) -> Matches:

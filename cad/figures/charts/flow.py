@@ -20,11 +20,12 @@ _LINE = {"color": style.BLACK, "linewidth": 0.6, "shrinkA": 0, "shrinkB": 0}
 _TOP, _ASIDE, _MIDDLE, _FORK, _BOTTOM = 0.91, 0.69, 0.46, 0.29, 0.1
 
 
-def flow_figure(flow: Mapping[str, Mapping[str, int]]) -> Figure:
-    """Draw the ``flow`` of an evaluation's ``metrics.json``."""
+def flow_figure(flow: Mapping[str, Mapping[str, int]], unit: str = "image") -> Figure:
+    """Draw the ``flow`` of an evaluation's ``metrics.json``, whose images are each a ``unit``."""
 
     def counts(step: str) -> str:
-        return ", ".join(f"{n:,} {noun[:-1] if n == 1 else noun}" for noun, n in flow[step].items())
+        numbers = {unit: flow[step]["images"], "patient": flow[step]["patients"]}
+        return ", ".join(f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in numbers.items())
 
     left = (step for step in _LEFT_OUT if step in flow and flow[step]["images"])
     reasons = [f"{_LEFT_OUT[step]}: {counts(step)}" for step in left]
