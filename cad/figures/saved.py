@@ -7,6 +7,7 @@ from pathlib import Path
 from cad.core.findings import Cluster, Result
 from cad.core.mammogram import Mammogram
 from cad.core.marks import Case
+from cad.core.volume import Volume
 from cad.detection.matching import DEFAULT_HIT, HitRule
 from cad.errors import ImageError, ResultsError
 from cad.io.datasets.aliases import hidden
@@ -24,7 +25,7 @@ class Picture:
     searched: Result | None = None
     sha256: str = ""
 
-    def read(self) -> Mammogram:
+    def read(self) -> Mammogram | Volume:
         """Read the image as it was searched, and refuse one that cannot be the same."""
         case, called = self.case, self.case.alias or self.case.path
         if not is_there(case.path):
@@ -37,7 +38,7 @@ class Picture:
         if self.sha256 and source.key != self.sha256:
             raise ResultsError(f"{called}: {CHANGED}. Search it again.")
         try:
-            image = source.image
+            image = source.volume if source.is_volume else source.image
         except ImageError as error:
             raise ImageError(hidden(str(error), case)) from error
         if self.searched:
@@ -85,7 +86,7 @@ class Entry:
         return replace(self, result=kept, weaker=weaker + self.weaker)
 
 
-def check_size(image: Mammogram, result: Result) -> None:
+def check_size(image: Mammogram | Volume, result: Result) -> None:
     """Refuse to draw one image's result on another."""
     if (image.width, image.height) != (result.width, result.height):
         raise ResultsError(

@@ -11,6 +11,7 @@ from cad.core.findings import Result
 from cad.core.geometry import Mask, Region
 from cad.core.marks import Case
 from cad.core.study import VOLUME
+from cad.detection.matching import DEFAULT_HIT
 from cad.detection.pipeline import beyond_the_model, check_min_calcifications
 from cad.detection.volumes import SlabPictures
 from cad.errors import ResultsError, SettingsError
@@ -129,7 +130,10 @@ class ImageWork:
 
             titled = replace(result, image=self._title(case))
             shown = pictures or (source.volume if result.slices else source.image)
-            write_overlay(files.overlay, shown, titled, case.clusters, complete=case.complete)
+            hit = DEFAULT_HIT.through(source.volume.slices) if result.slices else DEFAULT_HIT
+            write_overlay(
+                files.overlay, shown, titled, case.clusters, complete=case.complete, hit=hit
+            )
         warnings = self._extras(source, result, files)
         return Done(filed.done(result, warnings), replace(result), reused)
 

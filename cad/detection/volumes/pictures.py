@@ -83,6 +83,13 @@ class SlabPictures:
         return replace(self.whole, pixels=pixels)
 
 
+def slab_at(volume: Volume, number: int | None) -> Mammogram:
+    """Return the slab around the slice of a ``number``; with no such slice, all as one slab."""
+    if number is None or not 1 <= number <= len(volume.slices):
+        return SlabPictures.of(volume).whole
+    return _slab(volume, span_around(volume, number))
+
+
 def _slab(volume: Volume, span: range) -> Mammogram:
     with ThreadPoolExecutor(1) as pool:
         [slab] = make_slabs(volume, [span], pool, threads=1)

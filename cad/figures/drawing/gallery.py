@@ -1,9 +1,10 @@
 """Galleries of close-ups: choosing them by a stated rule, cropping them, and laying them out."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from io import BytesIO
+from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,9 @@ import numpy as np
 from cad.batch.workers import Workers, map_images
 from cad.core import NOTICE
 from cad.core.geometry import Box
+from cad.core.volume import Volume
 from cad.detection.matching import match
+from cad.detection.volumes.pictures import slab_at
 from cad.figures import style
 from cad.figures.charts.publication import VectorSurface
 from cad.figures.drawing.elements import TEXT_PX, draw_close_up, draw_legend
@@ -60,7 +63,8 @@ def outcome_sections(entries: Sequence[Entry]) -> list[Section]:
                 tiles[spot.stroke].append(_tile(entry, spot))
     found = sorted(tiles[style.FOUND], key=_score, reverse=True)
     kind = "normal" if has_normals else "marked"
-    false = _top_section(f"False positives on {kind} images", tiles[style.FALSE])
+    unit = "volume" if all(entry.result.slices for entry in entries) else "image"
+    false = _top_section(f"False positives on {kind} {unit}s", tiles[style.FALSE])
     if not (found or tiles[style.MISSED]):  # labels without regions
         return [
             *best_sections([e for e in entries if e.case.positive], "On positive images"),
@@ -81,6 +85,8 @@ def best_sections(entries: Sequence[Entry], title: str = "Clusters") -> list[Sec
 
 def _tile(entry: Entry, spot: Spot) -> Tile:
     caption = f"score {spot.cluster.score:.4g}" if spot.cluster else _why_missed(entry, spot)
+    if entry.result.slices and spot.slice:
+        caption = f"slice {spot.slice}: {caption.removeprefix('score ')}"
     return Tile(entry.picture, spot, caption)
 
 
@@ -126,8 +132,13 @@ class _Crops(NamedTuple):
 
 
 def _crop(work: _Crops) -> list[View]:
-    viewer = Viewer(work.picture.read())
-    return [viewer.close_up(spot.bounds, spot.focus, CROP_PX) for spot in work.spots]
+    image = work.picture.read()
+    if isinstance(image, Volume):
+        viewers: Iterable[Viewer] = (Viewer(slab_at(image, spot.slice)) for spot in work.spots)
+    else:
+        viewers = repeat(Viewer(image))
+    pairs = zip(work.spots, viewers, strict=False)
+    return [viewer.close_up(spot.bounds, spot.focus, CROP_PX) for spot, viewer in pairs]
 
 
 def cropped(sections: Sequence[Section], workers: Workers, problems: list[str]) -> list[Section]:

@@ -20,6 +20,7 @@ class Spot:
         region: What is outlined.
         cluster: The detection, unless it is a missed mark.
         mark: The region that the reader marked, when a detection finds it.
+        slice: In a volume, that of what is outlined.
     """
 
     stroke: style.Stroke
@@ -27,6 +28,7 @@ class Spot:
     region: Region
     cluster: Cluster | None = None
     mark: Region | None = None
+    slice: int | None = None
 
     @property
     def focus(self) -> tuple[float, float]:
@@ -57,6 +59,10 @@ def find_spots(
             stroke = style.FOUND
         elif complete and 0 not in match(marks, [cluster], result.spacing_mm, hit):
             stroke = style.FALSE
-        spots.append(Spot(stroke, str(index + 1), Box(*cluster.box), cluster, found.get(index)))
+        box = Box(*cluster.box)
+        spots.append(Spot(stroke, str(index + 1), box, cluster, found.get(index), cluster.slice))
     missed = (mark for mark, index in zip(marks, finders, strict=True) if index is None)
-    return spots + [Spot(style.MISSED, f"M{n}", mark.region) for n, mark in enumerate(missed, 1)]
+    return spots + [
+        Spot(style.MISSED, f"M{n}", mark.region, slice=mark.slice)
+        for n, mark in enumerate(missed, 1)
+    ]
