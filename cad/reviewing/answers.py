@@ -44,11 +44,12 @@ UNRATED = Rating()
 
 
 class Verdict(NamedTuple):
-    """A box that holds a ``cluster``, or is ``clear`` of one."""
+    """A box that holds a ``cluster``, or is ``clear`` of one. In a volume it has a slice."""
 
     label: str
     box: Box
     rating: Rating = UNRATED
+    slice: int | None = None
 
 
 @dataclass(frozen=True)
@@ -80,8 +81,8 @@ class Answer:
     def to_json(self) -> dict[str, object]:
         """Return the answer as the viewer holds it."""
         boxes = {
-            origin: {"label": label, "box": box, **rating.to_json()}
-            for origin, (label, box, rating) in self.boxes.items()
+            origin: {"label": label, "box": box, **rating.to_json()} | ({"slice": at} if at else {})
+            for origin, (label, box, rating, at) in self.boxes.items()
         }
         exam = {} if self.exam == UNRATED else {"exam": self.exam.to_json()}
         return {"complete": self.complete, "boxes": boxes, **exam}
@@ -90,7 +91,12 @@ class Answer:
     def from_json(cls, fields: Mapping[str, Any]) -> "Answer":
         """Return the answer that ``to_json`` gave as ``fields``."""
         boxes = {
-            origin: Verdict(each["label"], Box(*map(float, each["box"])), Rating.from_json(each))
+            origin: Verdict(
+                each["label"],
+                Box(*map(float, each["box"])),
+                Rating.from_json(each),
+                int(each["slice"]) if "slice" in each else None,
+            )
             for origin, each in fields["boxes"].items()
         }
         return cls(fields["complete"] is True, boxes, Rating.from_json(fields.get("exam", {})))
@@ -107,15 +113,18 @@ class Change(NamedTuple):
     after: Answer
     file_id: str = ""
 
-    def check(self, name: str, width: int, height: int) -> None:
+    def check(self, name: str, width: int, height: int, slices: int = 1) -> None:
         """Refuse a new box that would make the marks file unreadable.
 
         Args:
             name: The image's, for the message.
             width: Its number of columns.
             height: Its number of rows.
+            slices: Its number of slices, if it is a volume.
         """
-        for origin, (label, box, _) in self.after.boxes.items():
+        for origin, (label, box, _, at) in self.after.boxes.items():
+            if at is not None and not 1 <= at <= slices and origin not in self.before.boxes:
+                raise RefusedError(f"{name}: has no slice {at}. Reload the page.")
             is_inside = 0 <= box.x0 <= box.x1 - 1 < width and 0 <= box.y0 <= box.y1 - 1 < height
             is_old = origin in self.before.boxes and self.before.boxes[origin].box == box
             is_named = origin and origin == origin.strip() and origin.isprintable()
@@ -134,9 +143,9 @@ class Change(NamedTuple):
         return exams[0] != exams[1] and current.exam not in exams
 
 
-def origin_of(kind: str, box: Box) -> str:
+def origin_of(kind: str, box: Box, at: int | None = None) -> str:
     """Name a finding by its place, so that an answer never passes to another run's cluster."""
-    return " ".join([kind, *(f"{edge:g}" for edge in box)])
+    return " ".join([kind, *(f"{edge:g}" for edge in box), *([f"slice {at}"] if at else [])])
 
 
 def merged(current: Answer, before: Answer, after: Answer) -> Answer:

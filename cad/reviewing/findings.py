@@ -93,6 +93,7 @@ def _from_result(result: Result) -> Json:
         {
             "kind": each.kind,
             "box": each.box,
+            "slice": each.slice,
             "outlines": [along_edges(outline).tolist() for outline in each.outlines],
         }
         for each in result.others or ()
@@ -110,7 +111,8 @@ def _detections(result: Result) -> Iterator[Json]:
         measures = {name: getattr(cluster, name) for name in (*CLUSTER_MEASURES, *DESCRIPTORS)}
         measures["nipple_mm"] = nipple_mm(result, cluster)
         yield {
-            **_finding("detection", rank, Box(*cluster.box)),
+            **_finding("detection", rank, Box(*cluster.box), cluster.slice),
+            "sliceRange": cluster.slice_range,
             "score": cluster.score,
             "measures": {name: value for name, value in measures.items() if value is not None},
             "calcifications": _calcifications(cluster),
@@ -123,6 +125,7 @@ def _calcifications(cluster: Cluster) -> list[Json]:
         {
             "centre": along_edges((each.x, each.y)).tolist(),
             "outline": along_edges(each.outline).tolist(),
+            "slice": each.slice,
         }
         for each in cluster.calcifications
     ]
@@ -134,15 +137,15 @@ def _annotations(case: Case, mode: Mode) -> Iterator[Json]:
     kind, marks = (DISPUTED, case.disputed) if mode.disputed else ("annotation", case.clusters)
     for number, mark in enumerate(marks, start=1):
         yield {
-            **_finding(kind, number, mark.region.bounds),
+            **_finding(kind, number, mark.region.bounds, mark.slice),
             "outlines": [path.round(1).tolist() for path in outlines(mark.region)],
             "columns": {} if mode.disputed else dict(mark.extra),
         }
 
 
-def _finding(kind: str, number: int, box: Box) -> Json:
-    edges = list(map(float, box))
-    return {"kind": kind, "number": number, "origin": origin_of(kind, box), "box": edges}
+def _finding(kind: str, number: int, box: Box, at: int | None) -> Json:
+    place = {"box": list(map(float, box))} | ({"slice": at} if at else {})
+    return {"kind": kind, "number": number, "origin": origin_of(kind, box, at), **place}
 
 
 def _notes(case: Case) -> Iterator[str]:

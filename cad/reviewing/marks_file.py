@@ -31,6 +31,7 @@ from cad.reviewing.rows import (
     ABOUT_IMAGE,
     COLUMNS,
     INVERT,
+    SLICE,
     Loan,
     Row,
     answer_in,
@@ -182,8 +183,9 @@ class MarksFile:
         add_sources(
             self.path.parent, (self._cases[image] for image in rows if image in self._cases)
         )
-        if any(row.get(INVERT) for own in rows.values() for row in own):
-            self._columns.setdefault(INVERT, INVERT)
+        for key in (INVERT, SLICE):
+            if any(row.get(key) for own in rows.values() for row in own):
+                self._columns.setdefault(key, key)
         cells = ([row.get(key) for key in self._columns] for own in rows.values() for row in own)
         write_csv(self.path, list(self._columns.values()), cells)
         self._rows, self._digest, self.is_missing = rows, file_sha256(self.path), False

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from cad.core.geometry import PixelBox
 from cad.core.mammogram import Mammogram
 from cad.core.marks import Case
+from cad.core.volume import Volume
 from cad.errors import ImageError
 from cad.features.breast import find_breast, find_search_area
 from cad.io.datasets.aliases import hidden
@@ -23,6 +24,7 @@ from cad.reviewing.orientation import Lie, lie_of, stated_directions
 
 HELD_BYTES = 450 << 20  # two exams of four 26-megapixel images: the open one and the next
 _DECODERS = 4  # an exam's views at once
+_HELD_SLICES = 24  # of any volumes: a large one's would fill the memory
 _MARGIN_CELLS = 4  # of about 1 mm, shown around the breast: the skin lies outside its mask
 _RIM_CELLS = 6
 
@@ -33,6 +35,7 @@ class Seen(NamedTuple):
     width: int
     height: int
     file_id: str
+    slices: int = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,16 +43,18 @@ class Picture:
     """A decoded image, and how to show it at first.
 
     Attributes:
-        image: With calcium bright.
+        image: With calcium bright. Of a volume, its middle slice.
         breast: The part of the stored grid to fit on the screen.
         lie: Which way round it is stored.
         window: The values to show as black and as white.
+        volume: All the slices, if there are any.
     """
 
     image: Mammogram
     breast: PixelBox
     lie: Lie
     window: tuple[float, float]
+    volume: Volume | None = None
 
     def pixels(self, box: PixelBox, step: int) -> bytes:
         """Return a part of the image as rows of 16-bit values, the low byte first.
@@ -77,6 +82,7 @@ class Pictures:
     def __init__(self) -> None:
         self.seen: dict[int, Seen] = {}
         self._held: OrderedDict[int, Future[Picture]] = OrderedDict()
+        self._slices: OrderedDict[tuple[int, int], Future[Mammogram]] = OrderedDict()
         self._lock = threading.Lock()
         self._decoders = ThreadPoolExecutor(_DECODERS)
 
@@ -89,6 +95,27 @@ class Pictures:
             self._held.move_to_end(index)
             return self._held[index]
 
+    def slice(self, index: int, case: Case, number: int) -> Picture:
+        """Return one slice of the volume at ``index``, and begin on those beside it."""
+        picture = self.start(index, case).result()
+        numbers = [each.number for each in picture.volume.slices] if picture.volume else []
+        if not picture.volume or number not in numbers:
+            raise ImageError(hidden(f"{case.name}: has no slice {number}.", case))
+        at = numbers.index(number)
+        with self._lock:
+            for each in dict.fromkeys([number, *numbers[max(at - 1, 0) : at + 2]]):
+                held = self._slices.pop((index, each), None)
+                if held is None or (held.done() and held.exception()):
+                    held = self._decoders.submit(picture.volume.image, each)
+                self._slices[index, each] = held
+            wanted = self._slices[index, number]
+            while len(self._slices) > _HELD_SLICES:
+                self._slices.popitem(last=False)
+        try:
+            return replace(picture, image=wanted.result())
+        except ImageError as error:
+            raise ImageError(hidden(str(error), case)) from error
+
     def close(self) -> None:
         """Drop the work that has not begun."""
         self._decoders.shutdown(wait=False, cancel_futures=True)
@@ -96,10 +123,14 @@ class Pictures:
     def _decode(self, index: int, case: Case) -> Picture:
         try:
             source = Source(case)
-            picture = _presented(source.image)
+            volume = source.volume if source.is_volume else None
+            image = volume.image(volume.middle.number) if volume else source.image
+            picture = replace(_presented(image), volume=volume)
         except ImageError as error:
             raise ImageError(hidden(str(error), case)) from error
-        self.seen[index] = Seen(source.image.width, source.image.height, file_id_of(case.path))
+        self.seen[index] = Seen(
+            image.width, image.height, file_id_of(case.path), source.header.frames
+        )
         lie = lie_of(picture.lie, stated_directions(source.tags), case.laterality)
         return replace(picture, lie=lie)
 

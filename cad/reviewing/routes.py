@@ -119,12 +119,15 @@ class Routes:
 
     def _picture(self, request: Request) -> Picture:
         case = _chosen(self._ready.worklist.images, request).case
+        pictures, index = self._ready.pictures, request.path_params["index"]
         with self._awaited():
-            return self._ready.pictures.start(request.path_params["index"], case).result()
+            if "slice" in request.query_params:
+                return pictures.slice(index, case, _number(request, "slice"))
+            return pictures.start(index, case).result()
 
     def _image(self, request: Request) -> Response:
         picture = self._picture(request)
-        image = picture.image
+        image, slices = picture.image, picture.volume.slices if picture.volume else ()
         return _json(
             {
                 "width": image.width,
@@ -138,6 +141,10 @@ class Routes:
                 "isUpsideDown": picture.lie.is_upside_down,
                 "fileId": self._ready.pictures.seen[request.path_params["index"]].file_id,
                 "firstWindow": picture.window,
+                "slices": [
+                    {"number": each.number, "depthMm": each.depth_mm, "spacingMm": each.spacing_mm}
+                    for each in slices
+                ],
             }
         )
 

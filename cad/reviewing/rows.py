@@ -25,13 +25,15 @@ Row = dict[str, str]
 
 ABOUT_IMAGE = ("image", "patient", "exam", "laterality", "view", "spacing_mm")
 INVERT = "invert"  # a column only where a user has said whether the images are negatives
+SLICE = "slice"  # likewise, only where a box lies in a volume
 _OF_EXAM = "exam_"
 COLUMNS = (
     *(*ABOUT_IMAGE, "label", *Box._fields, *REVIEW_SIGNATURE, FILE_ID, "mode"),
     *(*Rating._fields, *(_OF_EXAM + key for key in Rating._fields), "seconds"),
 )
-_OURS = frozenset((*COLUMNS, INVERT))
+_OURS = frozenset((*COLUMNS, INVERT, SLICE))
 _NORMAL, _UNMARKED = "normal", "unmarked"
+_LONGEST_SLICE = 6  # digits
 
 
 class Loan(NamedTuple):
@@ -81,7 +83,7 @@ def answer_in(rows: Sequence[Row]) -> Answer:
     """Return what an image's rows say."""
     boxes = {
         row["origin"]: Verdict(
-            row["label"], Box(*(float(row[key]) for key in Box._fields)), _rating(row)
+            row["label"], Box(*(float(row[key]) for key in Box._fields)), _rating(row), _slice(row)
         )
         for row in filter(_is_box, rows)
     }
@@ -108,13 +110,14 @@ def rows_for(
         key: row[key] for row in spare for key in (*ABOUT_IMAGE, INVERT, FILE_ID) if row.get(key)
     }
     rows = []
-    for origin, (label, box, rating) in answer.boxes.items():
+    for origin, (label, box, rating, at) in answer.boxes.items():
         own = max((row for row in spare if row["origin"] == origin), key=_is_box, default={})
         spare = [row for row in spare if row is not own]
         edges = {key: f"{edge:g}" for key, edge in box._asdict().items()}
+        edges |= {SLICE: str(at)} if at else {}
         rows.append(_rated(own, rating) | edges | {"label": label, "origin": origin})
     no_box = dict.fromkeys(Box._fields, "") | {"label": _UNMARKED}
-    spare = [(_rated(row, UNRATED) if _is_box(row) else row) | no_box for row in spare]
+    spare = [(_emptied(row) if _is_box(row) else row) | no_box for row in spare]
     spare = [row for row in spare if _notes(row)]
     loans = []
     if answer.complete and answer.clusters:
@@ -131,9 +134,20 @@ def _is_box(row: Row) -> bool:
     return row["label"] in (CLUSTER, CLEAR)
 
 
+def _slice(row: Row) -> int | None:
+    """A cell that holds no slice's number is a user's own."""
+    cell = row.get(SLICE, "").removesuffix(".0")
+    return int(cell) or None if cell.isdecimal() and len(cell) < _LONGEST_SLICE else None
+
+
+def _emptied(row: Row) -> Row:
+    """Return a box's row without what was said of that box."""
+    return _rated(row, UNRATED) | ({SLICE: ""} if _slice(row) else {})
+
+
 def _notes(row: Row) -> Row:
     """Return a user's cells in a row with no box, where we write no finding's rating either."""
-    ours = _OURS.difference(Rating._fields)
+    ours = _OURS.difference(Rating._fields, [SLICE])
     return {key: cell for key, cell in row.items() if cell and key not in ours}
 
 

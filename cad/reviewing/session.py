@@ -145,8 +145,8 @@ class Session:
             except ImageError as error:  # its disk may come back, so the page must try again
                 self._warn(str(error))
                 raise ResultsError(f"{name}: cannot be read just now. Put it back.") from error
-            seen = Seen(header.width, header.height, file_id_of(path))
-        change.check(name, seen.width, seen.height)
+            seen = Seen(header.width, header.height, file_id_of(path), header.frames)
+        change.check(name, seen.width, seen.height, seen.slices)
         if change.file_id and seen.file_id and change.file_id != seen.file_id:
             raise RefusedError(f"{name}: has been replaced since. Reload the page, and read it.")
         if self._mode.disputed and change.after.complete and not change.before.complete:
@@ -208,7 +208,7 @@ def _entry(worklist: Worklist, reading: Reading) -> Json:
     entry["keys"] = [_key(worklist.files[index]) for index in reading.images]
     if worklist.mode.disputed:
         entry["disputed"] = [
-            (index, origin_of(DISPUTED, mark.region.bounds))
+            (index, origin_of(DISPUTED, mark.region.bounds, mark.slice))
             for index in reading.images
             for mark in worklist.images[index].case.disputed
         ]

@@ -114,10 +114,13 @@ function zoomCommands({ stage }) {
   const zoomBy = (factor) => () => stage.active.zoomOnChosen(stage.active.camera.zoom * factor);
   const toStoredPixels = () => stage.active.zoomOnChosen(1 / devicePixelRatio);
   const held = { ...seeing(stage), repeats: true };
+  const sliced = { can: () => stage.active?.picture?.shown, repeats: true };
   return {
     zoomIn: command(["Z", "+", "="], "Zoom in", zoomBy(ZOOM_STEP), held),
     zoomOut: command(["Shift+Z", "-"], "Zoom out", zoomBy(1 / ZOOM_STEP), held),
     storedPixels: command(["S"], "One stored pixel to a screen pixel", toStoredPixels, seeing(stage)),
+    deeper: command([".", "]"], "Show the next slice of a volume", () => stage.active.stepSlices(1), sliced),
+    shallower: command([",", "["], "Show the slice before", () => stage.active.stepSlices(-1), sliced),
     reset: command(["H", "Home"], "Reset the zoom and the window", () => stage.reset()),
   };
 }

@@ -35,7 +35,7 @@ export class Judge {
 
   draw(image, box) {
     const origin = `drawn ${crypto.randomUUID().slice(0, 8)}`;
-    this.#setBox({ image, origin }, { label: "cluster", box }, `Drew a box on ${viewName(image)}.`);
+    this.#setBox({ image, origin, slice: image.picture.shown?.number }, { label: "cluster", box }, `Drew a box on ${viewName(image)}.`);
     this.#reading.select(keyOf(image.id, origin));
   }
 
@@ -138,7 +138,7 @@ export class Judge {
   #sees(finding) {
     const pane = this.#stage.paneOf(finding.image);
     const isPointedOut = this.#stage.hasOverlays || String(pane?.target) === String(finding.box);
-    if (pane?.shows(finding.box) && isPointedOut) return true;
+    if (pane?.shows(finding.box) && pane.picture.isNear(finding) && isPointedOut) return true;
     this.#stage.hasOverlays = true;
     this.#reading.visit(finding.key);
     tell(`${findingName(finding)} was out of view, so nothing was changed. Here it is.`);
@@ -173,10 +173,10 @@ export class Judge {
     this.#commit(`${viewName(image)}: ${summaryOf(change.after)}.`, [change]);
   }
 
-  #setBox({ image, origin }, verdict, what) {
+  #setBox({ image, origin, slice }, verdict, what) {
     const before = this.#answers.of(image.id);
     const boxes = { ...before.boxes };
-    if (verdict) boxes[origin] = { ...verdict, box: clipped(verdict.box, image.picture) };
+    if (verdict) boxes[origin] = { ...verdict, box: clipped(verdict.box, image.picture), ...(slice && { slice }) };
     else delete boxes[origin];
     // A first cluster ends "normal", and losing the last does not make an image normal.
     const isSameClaim = this.#hasCluster(image) === clustersIn({ boxes }).length > 0;

@@ -131,6 +131,7 @@ export class Reading {
     if (!finding) return;
     const both = [finding, finding.partner].filter(Boolean);
     const targets = new Map(both.map(({ image, box }) => [image, box]));
+    for (const { image, slice } of both) image.wantedSlice = slice ?? image.wantedSlice;
     const groups = this.images.filter((image) => targets.has(image)).map((image) => [image]);
     this.#stage.hang(groups, targets);
     this.activate(finding.image);

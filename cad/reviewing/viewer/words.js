@@ -25,3 +25,6 @@ export function summaryOf(answer) {
   if (!answer.complete) return clusters ? `${counted(clusters, "cluster")} so far` : "begun";
   return clusters ? `fully annotated, ${counted(clusters, "cluster")}` : "normal";
 }
+
+export const sliceName = ({ shown, slices }) =>
+  `slice ${shown.number} of ${slices.length}, ${shown.depthMm.toFixed(0)} mm deep`;

@@ -48,14 +48,17 @@ function findingsIn(image, answer) {
       image,
       key: keyOf(image.id, finding.origin),
       box: said?.box ?? finding.box,
+      slice: said?.slice ?? finding.slice,
       isAnswered: Boolean(said),
       isPassedOver: !said && answer.complete,
-      state: said?.label ?? (isCovered(finding, answer) ? "covered" : "undecided"),
+      state: said?.label ?? (isCovered(finding, image, answer) ? "covered" : "undecided"),
     };
   });
 }
 
 /** A disputed finding is settled only by an answer of its own. */
-function isCovered({ kind, box }, answer) {
-  return kind !== "disputed" && clustersIn(answer).some((each) => holds(each.box, centreOf(box)));
+function isCovered(finding, { picture }, answer) {
+  const isLevel = (slice) => !slice || picture?.isNear(finding, slice);
+  const covers = ({ box, slice }) => holds(box, centreOf(finding.box)) && isLevel(slice);
+  return finding.kind !== "disputed" && clustersIn(answer).some(covers);
 }

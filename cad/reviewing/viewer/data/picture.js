@@ -7,19 +7,20 @@ import { get, getPixels } from "./server.js";
 const OVERVIEW_PX = 1100; // on its longer side, at most
 const SPARE = 0.2; // fetched beyond each side of the view, as a share of it, for a short pan
 const SAMPLES = 200; // across and down, from which to set a window
+const NEAR_MM = 3; // in depth: a finding this near to the slice on the screen can be seen in it
 
 /** A part of an image. Each value is the mean of `step` by `step` stored pixels. */
 class Patch {
   #canvas = document.createElement("canvas");
   #painted = "";
 
-  static async load(image, [x0, y0, right, bottom], step) {
+  static async load(image, [x0, y0, right, bottom], step, slice) {
     const whole = (length) => Math.max(Math.floor(length / step), 1);
     const [columns, rows] = [whole(right - x0), whole(bottom - y0)];
     const [x1, y1] = [x0 + columns * step, y0 + rows * step];
-    const query = new URLSearchParams({ x0, y0, x1, y1, step });
+    const query = new URLSearchParams({ x0, y0, x1, y1, step, ...(slice && { slice }) });
     const values = await getPixels(`images/${image}/pixels?${query}`);
-    return Object.assign(new Patch(), { box: [x0, y0, x1, y1], step, columns, rows, values });
+    return Object.assign(new Patch(), { box: [x0, y0, x1, y1], step, columns, rows, values, slice });
   }
 
   /** Returns the patch in greys. `black` may be above `white`, which gives a negative. */
@@ -50,7 +51,8 @@ class Patch {
   }
 }
 
-/** Has the server's facts about an image too: its size, spacing, breast, wall and warnings. */
+/** Has the server's facts about an image too: its size, spacing, breast, wall and warnings.
+ * A volume has `slices`, in order of depth. */
 export class Picture {
   #id;
   #isFetching = false;
@@ -64,25 +66,66 @@ export class Picture {
     const { width, height } = picture;
     const step = Math.min(Math.ceil(Math.max(width, height) / OVERVIEW_PX), width, height);
     picture.#id = id;
-    picture.patches = [await Patch.load(id, [0, 0, width, height], step)];
+    picture.patches = [await Patch.load(id, [0, 0, width, height], step, picture.middle?.number)];
     picture.resetWindow();
     return picture;
   }
 
-  /** Tells whether a part of the image is held at this step or finer, and fetches it if not. */
-  ensure(view, step) {
+  get middle() {
+    return this.slices[Math.floor(this.slices.length / 2)];
+  }
+
+  /** The slice that is on the screen, which may not yet be the one that is wanted. */
+  get shown() {
+    return this.#numbered(this.patches[0].slice);
+  }
+
+  /** The side of the pixels on the screen. In a volume it can change with the depth. */
+  get shownSpacingMm() {
+    return this.shown?.spacingMm ?? this.spacingMm;
+  }
+
+  /** Returns the number of the slice so many steps deeper than another, or than the one shown. */
+  beside(number, steps) {
+    const place = this.slices.indexOf(this.#numbered(number) ?? this.shown);
+    return this.slices[clamp(place + steps, 0, this.slices.length - 1)].number;
+  }
+
+  /** Tells whether something can be seen in a slice. What has no slice is in all of them. */
+  isNear({ slice, sliceRange }, number = this.shown?.number) {
+    const at = this.#numbered(number);
+    const depths = (sliceRange ?? [slice]).map((each) => this.#numbered(each)?.depthMm);
+    if (!at || depths.includes(undefined)) return true;
+    return Math.min(...depths) - NEAR_MM <= at.depthMm && at.depthMm <= Math.max(...depths) + NEAR_MM;
+  }
+
+  #numbered(number) {
+    return this.slices.find((each) => each.number === number);
+  }
+
+  /** Tells whether a part of a slice is held at this step or finer, and fetches it if not. */
+  ensure(view, step, wanted) {
     const box = clipped(view, this);
-    if (this.patches.some((patch) => patch.step <= step && patch.covers(box))) return true;
-    if (!this.#isFetching) this.#fetch(grown(box, SPARE * Math.max(...sizeOf(box), 5 * step)), step);
+    const { number } = this.#numbered(wanted) ?? this.shown ?? {};
+    const isHeld = (patch) => patch.slice === number && patch.step <= step && patch.covers(box);
+    if (this.patches.some(isHeld)) return true;
+    if (!this.#isFetching) this.#fetch(grown(box, SPARE * Math.max(...sizeOf(box), 5 * step)), step, number);
     return false;
   }
 
-  async #fetch(box, step) {
+  /** Another slice replaces both patches at once, so that two depths never share the screen. */
+  async #fetch(box, step, slice) {
+    const [overview] = this.patches;
+    const isNew = overview.slice !== slice;
+    const load = (part, size) => Patch.load(this.#id, clipped(part, this), size, slice);
     this.#isFetching = true;
-    const patch = await Patch.load(this.#id, clipped(box, this), step).catch(() => null);
+    const patches = await Promise.all([
+      isNew ? load(overview.box, overview.step) : overview,
+      ...(isNew && overview.step <= step ? [] : [load(box, step)]),
+    ]).catch(() => null);
     this.#isFetching = false;
-    if (!patch) return; // the pane still says that detail is missing, and its next move asks again
-    this.patches = [this.patches[0], patch];
+    if (!patches) return; // the pane still says that detail is missing, and its next move asks again
+    this.patches = patches;
     changed();
   }
 

@@ -52,6 +52,7 @@ function factsOf(finding, images) {
   const measured = Object.entries(MEASURES).filter(([key]) => key in measures);
   const facts = [
     ["Score", score?.toFixed(2)],
+    ["Slice", finding.slice && String(finding.slice)],
     ["Calcifications", calcifications?.length && String(calcifications.length)],
     ["Box", sides && asMeasured(`${sides.join(" × ")} mm`, picture)],
     ...measured.map(([key, [name, ...how]]) => [name, inWords(measures[key], ...how)]),

@@ -2,7 +2,7 @@
 
 import { centreOf, grown, holds, sizeOf } from "../boxes.js";
 import { fill, html, svg } from "../shared/dom.js";
-import { summaryOf, viewName } from "../words.js";
+import { sliceName, summaryOf, viewName } from "../words.js";
 import { Camera } from "./camera.js";
 import { wallFor } from "./hanging.js";
 
@@ -70,6 +70,11 @@ export class Pane {
     this.camera.pan(step, this.picture);
   }
 
+  /** Goes so many slices deeper into a volume. */
+  stepSlices(steps) {
+    this.image.wantedSlice = this.picture.beside(this.image.wantedSlice, steps);
+  }
+
   zoomTo(zoom, point) {
     this.isMoved = true;
     this.chosen = undefined;
@@ -90,12 +95,13 @@ export class Pane {
   render({ answer, shapes, isActive, isInverted }) {
     const { camera, picture, image } = this;
     const step = Math.max(Math.floor(1 / (camera.zoom * devicePixelRatio)), 1);
-    const isSharp = picture?.ensure(camera.view, step);
+    const isSharp = picture?.ensure(camera.view, step, image.wantedSlice);
     this.element.classList.toggle("active", isActive);
     this.element.ariaBusy = String(!isSharp && !image.error);
     this.#trouble.textContent = picture ? "" : (image.error ?? "Loading…");
     fill(this.#caption, [
       html("b", {}, viewName(image), hangingNote(camera)),
+      html("span", { class: "slice" }, picture?.shown && sliceName(picture)),
       html("span", { class: answer.complete ? "finished" : "soft" }, summaryOf(answer)),
       html("span", { class: "soft" }, picture && !isSharp && "loading detail…"),
     ]);
@@ -105,7 +111,7 @@ export class Pane {
 
   #paint(window) {
     const { camera, picture } = this;
-    const boxes = picture.patches.map(({ box }) => box);
+    const boxes = picture.patches.map(({ box, slice }) => [box, slice]);
     const state = JSON.stringify([camera, window, boxes, devicePixelRatio]);
     if (state === this.#painted) return;
     this.#painted = state;

@@ -6,12 +6,14 @@ import { drawnBox } from "./shapes.js";
 
 const CLICK_PX = 3; // a press that moves no further is a click
 const WHEEL_PX = 350; // of scrolling doubles the zoom
+const SLICE_PX = 30;
 const LINE_PX = 33; // some browsers count the wheel in lines
 const BY_BUTTON = [undefined, "pan", "window"]; // the left button does what the tool says
 const CURSORS = { pan: "grab", window: "ns-resize", move: "move", resize: "nwse-resize" };
 
 export function listenToPointer(stage, tools, reading) {
   let press; // `{ pane, start, isDrag }` while a button is down
+  let rolled = 0; // towards the next slice
 
   /** Listens for events in a pane that has its picture. */
   const on = (type, handle) =>
@@ -49,7 +51,15 @@ export function listenToPointer(stage, tools, reading) {
   on("wheel", (event, pane, point) => {
     event.preventDefault();
     const scrolled = event.deltaY * (event.deltaMode ? LINE_PX : 1);
-    pane.zoomTo(pane.camera.zoom * 2 ** (-scrolled / WHEEL_PX), point);
+    if (pane.picture.shown && !event.ctrlKey) {
+      // A notch of the wheel is one slice. A touchpad's many small moves add up to one.
+      rolled = Math.sign(scrolled) === Math.sign(rolled) ? rolled + scrolled : scrolled;
+      if (Math.abs(rolled) < SLICE_PX) return;
+      pane.stepSlices(Math.sign(rolled));
+      rolled = 0;
+    } else {
+      pane.zoomTo(pane.camera.zoom * 2 ** (-scrolled / WHEEL_PX), point);
+    }
     changed();
   });
   on("dblclick", (event, pane) => reading.showAlone(pane.image));
@@ -57,9 +67,10 @@ export function listenToPointer(stage, tools, reading) {
 }
 
 /** Returns the smallest finding under a point, so that one within another can be chosen. */
-function findingAt({ image, camera }, point, findings) {
+function findingAt({ image, camera, picture }, point, findings) {
   const area = ({ box }) => sizeOf(box)[0] * sizeOf(box)[1];
   return findings
-    .filter((each) => each.image === image && holds(drawnBox(camera, each.box), point))
+    .filter((each) => each.image === image && picture.isNear(each))
+    .filter((each) => holds(drawnBox(camera, each.box), point))
     .sort((a, b) => area(a) - area(b))[0];
 }

@@ -20,6 +20,8 @@ export function findingShape({ camera, picture }, finding, isSelected) {
   const { kind, number, state, isAnswered, outlines, calcifications = [] } = finding;
   const box = drawnBox(camera, finding.box);
   const pxPerMm = camera.zoom / picture.spacingMm;
+  const isHere = picture.isNear(finding);
+  const inFocus = isHere ? calcifications.filter((each) => picture.isNear(each)) : [];
   const toScreen = (points) => points.map((point) => camera.toScreen(point));
   const rims = outlines && !isAnswered ? outlines.map(toScreen) : [cornersOf(box)];
   const label = `${kind === "detection" ? "" : kind[0].toUpperCase()}${number}${SIGNS[state] ?? ""}`;
@@ -33,11 +35,11 @@ export function findingShape({ camera, picture }, finding, isSelected) {
   const labelY = kind === "annotation" ? box[3] + 14 : box[1] - 6; // clear of its detection's label
   return svg(
     "g",
-    { class: `finding ${kind} ${state} ${isSelected ? "selected" : ""}` },
+    { class: `finding ${kind} ${state} ${isSelected ? "selected" : ""} ${isHere ? "" : "elsewhere"}` },
     ...rims.flatMap((points) => shadowed("polygon", { class: "box", points })),
-    ...(pxPerMm < CALCIFICATIONS_FROM ? [] : calcifications.map(calcification)),
+    ...(pxPerMm < CALCIFICATIONS_FROM ? [] : inFocus.map(calcification)),
     ...(isSelected && state === "cluster" ? cornersOf(box).map(handle) : []),
-    svg("text", { x: Math.max(box[0], 2), y: labelY }, label),
+    svg("text", { x: Math.max(box[0], 2), y: labelY }, isHere ? label : `${label}, slice ${finding.slice}`),
   );
 }
 
@@ -69,7 +71,7 @@ export function rulerShape({ camera, picture }, ends) {
     { class: "ruler" },
     ...shadowed("polyline", { points }),
     ...points.map(([cx, cy]) => svg("circle", { cx, cy, r: 2.5 })),
-    svg("text", place, millimetres((distance(...ends) * picture.spacingMm).toFixed(1), picture)),
+    svg("text", place, millimetres((distance(...ends) * picture.shownSpacingMm).toFixed(1), picture)),
   );
 }
 
@@ -80,7 +82,7 @@ export function sightShape({ camera }) {
 }
 
 export function scaleShape({ camera, picture }) {
-  const pxPerMm = camera.zoom / picture.spacingMm;
+  const pxPerMm = camera.zoom / picture.shownSpacingMm;
   const mm = BAR_LENGTHS_MM.findLast((each) => each * pxPerMm <= BAR_PX) ?? BAR_LENGTHS_MM[0];
   const [x, y] = camera.size.map((length) => length - 10);
   return svg(

@@ -92,9 +92,10 @@ export class Stage {
 
   #shapes(pane, findings, selected, { draft, hasSight }) {
     const shown = this.hasOverlays ? findings.filter(({ key }) => key !== draft?.replaces) : [];
+    const others = this.hasOverlays ? pane.image.others.filter((each) => pane.picture.isNear(each)) : [];
     return [
       scaleShape(pane),
-      ...(this.hasOverlays ? pane.image.others.map((other) => otherShape(pane, other)) : []),
+      ...others.map((other) => otherShape(pane, other)),
       ...shown.map((finding) => findingShape(pane, finding, finding.key === selected?.key)),
       pane.image.ruler && rulerShape(pane, pane.image.ruler),
       draft?.pane === pane && draftShape(pane, draft.box),

@@ -43,7 +43,7 @@ export class Tools {
   actionAt(pane, point) {
     const cluster = this.#reading.selected;
     const isHeld = cluster?.state === "cluster" && cluster.image === pane.image && !this.#hasFixedBoxes;
-    if (this.name !== "pan" || !isHeld || !this.#stage.hasOverlays) return this.name;
+    if (this.name !== "pan" || !isHeld || !this.#stage.hasOverlays || !pane.picture.isNear(cluster)) return this.name;
     const box = drawnBox(pane.camera, cluster.box);
     if (cornersOf(box).some((corner) => distance(corner, point) <= GRIP_PX)) return "resize";
     const fillsPane = encloses(box, [0, 0, ...pane.camera.size]);
