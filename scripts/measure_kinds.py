@@ -25,7 +25,7 @@ from cad.simulation.scanner import typical_noise
 from scripts.benchmark_measures import CROP_PX, interval, normal_crops
 from scripts.shipped_data import kind_of, shippable_cases
 
-FOLDS = 3
+FOLDS = 2
 
 
 class Benchmark:
@@ -36,7 +36,7 @@ class Benchmark:
     def crops(self) -> None:
         """What the `check` women's crops are called, at the model's threshold."""
         cases = [c for c in read_dataset(self._data / "cbis").cases if c.extra["split"] == "check"]
-        for kind in ("fine", "other", "mass"):
+        for kind in sorted({case.extra["kind"] for case in cases}):
             own = [case for case in cases if case.extra["kind"] == kind]
             results = [found_in(case, self._model) for case in own]
             show(f"{kind}, with a cluster", own, (bool(each.clusters) for each in results))
@@ -54,7 +54,9 @@ class Benchmark:
     def screening(self) -> None:
         """Every cluster in the digital images that no model may learn from."""
         cases = read_dataset(self._data / "digital").cases
-        results = [found_in(case, self._model) for case in cases if case.extra["may_ship"] == "no"]
+        results = [
+            found_in(case, self._model) for case in cases if case.extra.get("may_ship") != "yes"
+        ]
         rows = [row for each in results for row in each.rows()]
         for row in rows:
             print(

@@ -95,7 +95,7 @@ def fit_descriptors(
     deviations = np.maximum(profiles.std(axis=0), _LEAST_DEVIATION)
     scaled = Descriptors(np.array([profiles.mean(axis=0), deviations], np.float32), {})
     inputs, patients = scaled.standardised(profiles), np.array([case.patient for case in cases])
-    is_fine, weights = np.array([case.extra["kind"] == "fine" for case in cases]), {}
+    is_fine, weights = np.array([case.extra.get("kind") != "other" for case in cases]), {}
     for name, classes in CLASSES.items():
         truths = [_truth(name, case) for case in cases]
         if not set(truths) >= set(classes):

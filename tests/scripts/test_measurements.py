@@ -59,3 +59,13 @@ def test_intervals_are_checked_against_the_truth_of_the_simulation():
     assert sensitivity == pytest.approx(norm.sf(1, 2.3, hypot(1, 0.6)), abs=0.015)
     assert false_positives == pytest.approx(2.5 * norm.sf(1), abs=0.015)
     assert re.findall(r"(\d+) patients, type I error", said) == ["4", "10", "30", "100"]
+
+
+def test_the_kinds_are_measured_on_crops_whole_images_and_simulated_arteries(data):
+    parts = "crops", "screening", "areas"
+    said = run_script("measure_kinds", data, *parts, "--model", "default", "--trials", 3).stdout
+
+    assert re.search(r"^fine, with a cluster +4  1\.000", said, re.M)
+    assert re.search(r"^mass, arterial +\d+  0\.000", said, re.M)
+    assert re.search(r"^\d+ clusters in \d+ images", said, re.M)
+    assert re.search(r"^\d of 3 simulated arteries are found", said, re.M)

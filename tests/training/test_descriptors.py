@@ -122,3 +122,14 @@ def test_descriptors_of_the_wrong_shape_make_a_model_file_unusable(learnt, tmp_p
     write_model(tmp_path / "m.cadmodel", file.metadata, file.forests, arrays)
     with pytest.raises(ModelError, match="weights for suspicion do not fit"):
         Model.load(tmp_path / "m.cadmodel")
+
+
+def test_no_term_is_given_if_the_profiles_only_tell_benign_calcium_from_clusters():
+    random = np.random.default_rng(0)
+    types = random.choice(4, 400, p=[0.4, 0.1, 0.4, 0.1])
+    profiles = random.normal(size=(400, N_FEATURES))
+    profiles[types == 0, 0] += 5
+    cases = [
+        case(n, calc_type=TYPES[t], kind="fine" if t else "other") for n, t in enumerate(types)
+    ]
+    assert fit_descriptors(profiles, cases, 0) is None

@@ -1,5 +1,7 @@
 """A tiny run of the command that rebuilds the default model, on phantoms."""
 
+import re
+import shutil
 from dataclasses import replace
 
 import cv2
@@ -18,16 +20,22 @@ COLUMNS = "image,patient,spacing_mm,label,x0,y0,x1,y1"
 
 
 def write_crops(folder):
-    """Patients 0 to 2 are `fit` and 3 is `check`. Each has a lesion, and plain tissue."""
+    """Patients 0 to 2 are `fit` and 3 is `check`. Each has a lesion, and plain tissue.
+
+    Two more have a crop that is called vascular.
+    """
     folder.mkdir()
-    lines = [f"{COLUMNS},kind,split"]
+    lines = [f"{COLUMNS},kind,split,calc_type,area_cm2"]
     for patient in range(4):
         x, y = map(round, phantom(patient).clusters[0].box.centre)
         for kind, label in (("fine", "cluster,0,0,100,100"), ("mass", "normal,,,,")):
             pixels = phantom(patient, int(kind == "fine")).image.pixels
             name, split = f"{kind}{patient}.png", "check" if patient == 3 else "fit"
             cv2.imwrite(str(folder / name), pixels[y - 50 : y + 50, x - 50 : x + 50])
-            lines.append(f"{name},P_{patient},{SPACING_MM},{label},{kind},{split}")
+            lines.append(f"{name},P_{patient},{SPACING_MM},{label},{kind},{split},,")
+    for patient in (4, 5):
+        cv2.imwrite(str(folder / f"{patient}.png"), phantom(patient, 0).image.pixels[150:250, :100])
+        lines.append(f"{patient}.png,P_{patient},{SPACING_MM},unmarked,,,,,other,fit,VASCULAR,4")
     (folder / "marks.csv").write_text("\n".join(lines))
 
 
@@ -89,3 +97,14 @@ def test_a_stopped_run_goes_on_from_its_last_round_to_the_same_network(data, mod
     resumed = rebuild(data, data / "work", TINY, HERE)
     assert rounds == [3]
     assert resumed.method.network.digest == model.method.network.digest
+
+
+@pytest.mark.usefixtures("model")
+def test_each_fold_of_the_arteries_costs_one_round(data, tmp_path):
+    work = shutil.copytree(data / "work", tmp_path / "work")
+    options = "--model", data / "new.cadmodel", "--work", work, "--steps", 2
+
+    said = run_script("measure_kinds", data, "arteries", *options).stdout
+
+    assert re.findall(r"Round (\d) of 3", said) == ["3", "3"]
+    assert re.search(r"vascular, arterial +2 ", said)
