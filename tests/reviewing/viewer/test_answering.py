@@ -219,3 +219,11 @@ def test_the_time_on_an_exam_leaves_out_a_hidden_tab_and_a_long_silence(viewer, 
     after(2), viewer.press("j")
     after(11), viewer.press("n")
     assert [row["seconds"] for row in rows_of(study.marks)] == ["34.0", "11.0"]
+
+
+def test_a_typed_category_is_saved_as_typed_whatever_it_was_before(viewer, study):
+    saved = []
+    for keys in ("4a", "4", "4", "4C", "3a", "0"):
+        viewer.press("Shift+Q", *keys, "Enter", "Enter")
+        saved.append(rows_of(study.marks)[0]["exam_birads"])
+    assert saved == ["4A", "4", "4", "4C", "3", "0"]

@@ -2,11 +2,17 @@
 
 import { ratingIn } from "../data/answers.js";
 import { byId, html } from "../shared/dom.js";
+import { boundTo } from "../shared/input.js";
 import { changed } from "../updates.js";
 import { tell } from "./message.js";
 
 const BIRADS = ["", "0", "1", "2", "3", "4", "4A", "4B", "4C", "5", "6"];
 const MOST_CONFIDENT = 100;
+// The category that each key types. Left to the browser, 4 would step from 4A on to 4B.
+const TYPED = { Backspace: "", Delete: "" };
+for (const category of BIRADS.slice(1)) {
+  TYPED[category.at(-1)] = TYPED[`Shift+${category.at(-1)}`] = category;
+}
 
 /** The two fields. What is typed in them is about what they showed when the typing began. */
 class Fields {
@@ -26,6 +32,15 @@ class Fields {
     this.#birads.onchange = () => {
       save({ birads: this.#birads.value });
       if (isByMouse) this.#birads.blur(); // gives the keys back to the pictures
+    };
+    this.#birads.onkeydown = (event) => {
+      const category = boundTo(event, TYPED);
+      if (category === undefined) return;
+      event.preventDefault();
+      const isStrayLetter = category.length > 1 && !this.#birads.value.startsWith("4");
+      if (isStrayLetter || category === this.#birads.value) return;
+      this.#birads.value = category;
+      save({ birads: category });
     };
     this.#confidence.onchange = () => {
       const text = this.#confidence.value.replace("%", "").replace(",", ".").trim();
