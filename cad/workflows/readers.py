@@ -159,7 +159,7 @@ def _doubts(results: dict[str, Any]) -> Iterator[str]:
     elif len(results["readers"]) == 1:
         yield "There is only one reader, so the results hold for that reader and no other."
     elif results["f"] is None:
-        yield "The modes differ alike for every reader and case, so there is no P value."
+        yield "The modes differ by the same amount for every reader, so there is no P value."
 
 
 def _draw(found: _Found, out: Path) -> None:

@@ -188,3 +188,14 @@ def test_an_evaluation_records_whose_word_was_the_truth(evaluate, tmp_path):
     metrics = json.loads((tmp_path / "out/metrics.json").read_text())
     assert metrics["detection"]["at_threshold"]["sensitivity"]["value"] == 0.75
     assert "--readers Ann" in metrics["command"]
+
+
+def test_a_rejected_findings_rating_never_stands_for_an_unrated_cluster(study, tmp_path):
+    files = study(column="confidence")
+    rejected = "0CC.png,0.1,woman0,L,CC,clear,120,120,160,160,ann,,5,5"
+    files[1].write_text(f"{files[1].read_text().replace(',95,', ',,')}\n{rejected}")
+
+    results = cad.readers(files, truth=tmp_path / "marks.csv", out=tmp_path / "out")
+
+    assert (results["cases"]["left_out"], results["cases"]["positive"]) == (1, 3)
+    assert "0CC.png" in results["warnings"][0]

@@ -9,6 +9,8 @@ from cad.core.study import group_exams
 from cad.errors import DatasetError
 from cad.evaluation.readers.agreement import Readings
 from cad.evaluation.readers.ratings import BIRADS, Rating, birads_rank
+from cad.io.annotations.labels import Label
+from cad.io.datasets.listing import Entry
 from cad.io.datasets.readings import Reading, Sitting
 from cad.io.delimited import parse_number
 
@@ -61,7 +63,7 @@ def rate_exams(cases: Sequence[Case], readings: Sequence[Readings]) -> ExamRatin
         if not (truth or all(case.is_normal for case in own)):
             unknown.add(name)
         for sitting, views in _by_sitting([readings[image] for image in exam.images]):
-            read = list(filter(None, views))
+            read = [entry for each in filter(None, views) for entry in each.entries]
             rating = Rating(names[sitting.reader], sitting.mode, name, truth, None, first.pseudonym)
             rating = rating._replace(seconds=_highest(read, "seconds"), called=_call(views))
             said.append(_Said(rating, {scale: _stated(read, scale) for scale in _OF_A_NORMAL}))
@@ -89,14 +91,19 @@ def _call(views: Sequence[Reading | None]) -> bool | None:
     return False if all(each and each.complete for each in views) else None
 
 
-def _stated(views: Sequence[Reading], scale: str) -> float | None:
-    of_exam, of_findings = _highest(views, f"exam_{scale}"), _highest(views, scale)
-    return of_findings if of_exam is None else of_exam
+def _stated(entries: Sequence[Entry], scale: str) -> float | None:
+    """The rating of a rejected finding does not speak for a cluster that was left unrated."""
+    of_exam, of_findings = _highest(entries, f"exam_{scale}"), _highest(entries, scale)
+    if of_exam is not None:
+        return of_exam
+    kept = [each for each in entries if each.label is not Label.CLEAR]
+    has_cluster = any(each.label in (Label.CLUSTER, Label.POSITIVE) for each in kept)
+    return None if has_cluster and _highest(kept, scale) is None else of_findings
 
 
-def _highest(views: Sequence[Reading], column: str) -> float | None:
+def _highest(entries: Sequence[Entry], column: str) -> float | None:
     kind, values = column.removeprefix("exam_"), []
-    for entry in (entry for each in views for entry in each.entries):
+    for entry in entries:
         if cell := entry.extra.get(column):
             value = birads_rank(cell) if kind == "birads" else parse_number(cell.removesuffix("%"))
             if value is None or value < 0 or (kind == "confidence" and value > 100):
