@@ -31,4 +31,4 @@ class Mode(NamedTuple):
     @property
     def is_masked(self) -> bool:
         """Whether names, paths and the order of the data set are kept from the reader."""
-        return self.blind or self.aided
+        return any(self)

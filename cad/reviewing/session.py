@@ -10,6 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 from cad.errors import CadError, DatasetError, ImageError, ResultsError
+from cad.io.delimited import column_key
 from cad.io.files import file_id_of
 from cad.io.images import read_header
 from cad.reports.commands import command_line, train_command
@@ -93,7 +94,7 @@ class Session:
         with self._lock:
             worklist, is_all_listed, marks = self.worklist, self._is_all_listed, self._marks
         return {
-            "review": _key(str(marks.path)),
+            "review": _key(f"{marks.path} {column_key(marks.reader)} {self._mode.name}"),
             "exams": [_entry(worklist, reading) for reading in worklist.readings],
             "isAllListed": is_all_listed,
             **self._mode._asdict(),
@@ -130,11 +131,18 @@ class Session:
         file_ids = {self.worklist.files[each.image]: self._checked(each) for each in step.changes}
         with self._lock, self._marks.editing():
             is_up_to_date = known == self._marks.revision
-            changed = [] if step.id and step.id in self._steps else self._save(step, file_ids)
+            changed = [] if self._has_saved(step) else self._save(step, file_ids)
             self._steps.add(step.id)
             if is_up_to_date:
                 return {**self._saved(changed), "only": changed}
             return self._saved(self.worklist.exam_of)
+
+    def _has_saved(self, step: Step) -> bool:
+        """Its page may have closed before it heard so, and its time must not count twice."""
+        is_in_force = all(self._answer(each.image) == each.after for each in step.changes)
+        return bool(step.id and step.id in self._steps) or (
+            step.is_late and bool(step.changes) and is_in_force
+        )
 
     def _checked(self, change: Change) -> str:
         """Refuse a change that cannot be right, and return the id of its image's file."""
@@ -186,13 +194,12 @@ class Session:
     def _saved(self, images: Iterable[int]) -> Json:
         saved, files = self._marks.answers, self.worklist.files
         said = ((index, saved.get(files[index])) for index in images)
-        is_plain = not (self._mode.is_masked or self._mode.disputed)
         return {
             "revision": self._marks.revision,
             "answers": {
                 index: each.to_json() for index, each in said if each and not each.is_blank
             },
-            "commands": next_commands(self._marks) if is_plain else [],
+            "commands": [] if self._mode.is_masked else next_commands(self._marks),
             "isAllListed": self._is_all_listed,
         }
 

@@ -131,7 +131,7 @@ class Worklist:
 
 
 def _as_shown(image: Listed, mode: Mode) -> Listed:
-    if not (mode.is_masked or mode.disputed):
+    if not mode.is_masked:
         return image
     disputed = image.case.disputed if mode.disputed else ()
     case = replace(image.case.without_annotations(), disputed=disputed)

@@ -14,6 +14,7 @@ from typing import Self
 
 from cad.batch.workers import Progress
 from cad.errors import DatasetError, SettingsError
+from cad.io.datasets.readings import reader_id
 from cad.io.images.spacing import given_spacing
 from cad.io.zip_folders import is_there
 from cad.reports.commands import command_line
@@ -79,7 +80,7 @@ def review(
         browser: Open the page in the default browser.
         blind: Hide the detections, the annotations and all names, and shuffle the exams.
         aided: The same, but show the detections: the other half of a reader study.
-        disputed: Open only the findings on which the readers of the inputs tie.
+        disputed: Open only the findings on which the readers of the inputs tie, under codes.
         reader: The reader's name. Each reader has a marks file of their own.
         out: The marks file, in place of ``review.csv`` beside the first input.
         spacing_mm: The side of a pixel, which overrides the files' and the data sets'.
@@ -229,11 +230,23 @@ class Review:
         is_own = self.marks_file in (path.resolve() for path in paths)
         if is_own and not self._settings.disputed:  # or each box would show twice
             images = [each._replace(case=each.case.without_annotations()) for each in images]
+        if self._settings.disputed and not is_own:
+            _check_arbiter(self._marks.reader, images)
         if self._is_closed:
             raise _ClosedError
         about_answers = self._session.show(images)
         self._routes.session = self._session
         return [*sources.warnings, *about_answers]
+
+
+def _check_arbiter(reader: str, images: Sequence[Listed]) -> None:
+    """A reader has one vote, so a second of hers would settle nothing."""
+    tied = {name for each in images if each.case.disputed for name in each.case.readers}
+    if reader_id(reader) in map(reader_id, tied):
+        raise SettingsError(
+            f"{reader} has voted on these findings already, and has only one vote. Give --reader "
+            "another name, such as consensus."
+        )
 
 
 def _check(paths: Sequence[Path], settings: Settings) -> None:

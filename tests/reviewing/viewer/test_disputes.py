@@ -1,6 +1,8 @@
+import re
+
 import pytest
 
-from cad.errors import DatasetError
+from cad.errors import DatasetError, SettingsError
 from cad.io.datasets import read_dataset
 from tests.reviewing.client import NORMAL, Client, boxed
 from tests.reviewing.study import said
@@ -27,11 +29,12 @@ def files(serve, study):
 def test_a_third_reader_settles_the_disputed_findings_and_says_no_more(serve, open_viewer, files):
     review = serve(files, disputed=True, reader="R3")
     viewer = open_viewer(review.url)
-    assert viewer.page.locator("#rows b").all_inner_texts() == ["P1", "P2"]
+    assert not re.findall(r"P[12]|exam-0|\.png|my scans", viewer.page.content())
     assert viewer.page.locator(".finding").count() == 1
     viewer.press("n", "c", "Shift+N", "b", "Enter", "ArrowRight", "ArrowDown", "Enter")
     assert not review.marks_file.exists()
-    viewer.press("f", "a", "Space", "f", "x")
+    verdicts = "ax" if len(viewer.hung()) > 1 else "xa"  # P1 has four views, and P2 one
+    viewer.press("f", verdicts[0], "Space", "f", verdicts[1])
     assert viewer.text("#tally") == "2 of 2 exams finished"
     assert said(review.marks_file) == {
         ("P1_L_CC", "cluster", *FIRST),
@@ -47,3 +50,8 @@ def test_a_third_reader_settles_the_disputed_findings_and_says_no_more(serve, op
 def test_with_nothing_disputed_the_way_out_is_named(serve, files):
     with pytest.raises(DatasetError, match="Name the marks files of all the readers"):
         serve(files[0], disputed=True)
+
+
+def test_a_reader_cannot_settle_her_own_tie(serve, files):
+    with pytest.raises(SettingsError, match="r1 has voted on these findings already"):
+        serve(files, disputed=True, reader="r1")

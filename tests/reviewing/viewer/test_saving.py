@@ -2,8 +2,10 @@
 
 import shutil
 
-from tests.reviewing.client import NOTHING, Client, boxed
-from tests.reviewing.study import said
+import pytest
+
+from tests.reviewing.client import NORMAL, NOTHING, Client, boxed
+from tests.reviewing.study import rows_of, said
 
 DRAW = "b", "Enter", "ArrowRight", "ArrowDown", "Enter"
 
@@ -82,3 +84,38 @@ def test_a_deleted_file_is_not_called_saved_until_it_is_back(viewer, study):
     viewer.press("t", "n")
     viewer.wait_for("#saving.saved", "Saved")
     assert said(study.marks) == {("P1_R_CC", "normal"), ("P1_L_CC", "normal")}
+
+
+def test_the_time_at_the_closing_of_a_tab_counts_once(study, serve, open_viewer):
+    with serve() as first:
+        viewer = open_viewer(first.url)
+        viewer.page.evaluate("now = performance.now(); performance.now = () => now")
+        viewer.press("n")
+        before = float(rows_of(study.marks)[0]["seconds"])
+        viewer.page.evaluate("now += 40_000")
+        viewer.page.goto("about:blank")
+        open_viewer(first.url)
+        assert viewer.page.context.cookies() == []
+    open_viewer(serve().url)
+    assert float(rows_of(study.marks)[0]["seconds"]) == pytest.approx(before + 40, abs=15)
+
+
+def test_an_answer_that_comes_again_after_a_restart_adds_no_time(study, serve):
+    for is_late in (False, True):
+        with serve() as review:
+            client = Client(review.url)
+            image = client.id_of("P2_L_CC")
+            times = [{"image": image, "seconds": 12}]
+            client.step((image, NOTHING, NORMAL), times=times, id="1", isLate=is_late)
+    assert [row["seconds"] for row in rows_of(study.marks)] == ["12.0"]
+
+
+def test_unsaved_answers_never_pass_to_another_reader(study, serve, open_viewer):
+    with serve(reader="R1", out=study.marks) as first:
+        viewer = open_viewer(first.url)
+    viewer.press("n")
+    viewer.page.close()
+    with serve(reader="R2", out=study.marks) as second:
+        open_viewer(second.url).page.close()
+    assert not study.marks.exists()
+    open_viewer(serve(reader="r1", out=study.marks).url).wait_for("#saving.saved", "Saved")

@@ -137,7 +137,8 @@ export class Answers {
   /** Returns why a step must be sent again, or nothing if it is done with. */
   async #send(step) {
     try {
-      this.#take(await post("answers", { ...renamed(step, this.#ids), known: this.#revision }));
+      const sent = { ...renamed(step, this.#ids), known: this.#revision };
+      this.#take(await post("answers", sent, !step.changes.length));
     } catch (error) {
       if (error instanceof Silence) throw error;
       if (!(error instanceof Refusal)) return error.message;

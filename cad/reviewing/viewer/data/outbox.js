@@ -4,6 +4,7 @@
 // They are kept in cookies, the one store that a browser shares between ports. Those have a path
 // of their own, so that they go to no other server and with no other request, and the server reads
 // them back to the page. A step names its images by keys, which hold when the list changes.
+// One that holds only time gets no cookie: a closing page sends it, and never hears that it arrived.
 
 import { getOutside } from "./server.js";
 
@@ -21,7 +22,7 @@ export class Outbox {
   /** Oldest first, each as `{ id, changes, times, isLate }`. */
   waiting = [];
 
-  /** `review` names the marks file, to which alone the steps apply. */
+  /** `review` names the marks file with its reader and mode, to which alone the steps apply. */
   constructor(review) {
     this.#path = `/unsaved/${review}`;
   }
@@ -32,7 +33,8 @@ export class Outbox {
 
   add(step) {
     const id = `${Date.now()}-${this.#tab}-${String(this.#count++).padStart(9, "0")}`;
-    const parts = encodeURIComponent(JSON.stringify(step)).match(new RegExp(`.{1,${COOKIE_LETTERS}}`, "g"));
+    const text = step.changes.length ? encodeURIComponent(JSON.stringify(step)) : "";
+    const parts = text.match(new RegExp(`.{1,${COOKIE_LETTERS}}`, "g")) ?? [];
     const names = parts.map((_, place) => `${PREFIX}${id}.${place}`);
     names.forEach((name, place) => this.#write(name, parts[place], KEPT_S));
     this.#cookies.set(id, names);

@@ -25,5 +25,6 @@ export const getOutside = (path) => get(`${path}?token=${BASE.pathname.slice(1, 
 
 export const getPixels = async (path) => new Uint16Array(await (await ask(path)).arrayBuffer());
 
-export const post = async (path, value) =>
-  (await ask(path, { method: "POST", body: JSON.stringify(value) })).json();
+/** With `keepalive` it outlives the page, but must be small. */
+export const post = async (path, value, keepalive) =>
+  (await ask(path, { method: "POST", body: JSON.stringify(value), keepalive })).json();
