@@ -13,7 +13,6 @@ from cad.io.images.reading import (
     read_mammogram,
     read_mask,
     read_view,
-    read_volume_header,
 )
 
 __all__ = [
@@ -25,5 +24,4 @@ __all__ = [
     "read_mammogram",
     "read_mask",
     "read_view",
-    "read_volume_header",
 ]

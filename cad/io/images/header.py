@@ -1,15 +1,18 @@
 """What a file says about its image, before any pixel is decoded."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.typing import NDArray
 
 from cad.core.study import PLAIN
 from cad.core.volume import Slice
+
+if TYPE_CHECKING:
+    from pydicom import Dataset
 
 MAX_PIXELS = 150_000_000  # a 24 x 30 cm film scanned at 0.025 mm has 115 million
 MAX_FILE_BYTES = 512 << 20  # the largest image at 24 bits a pixel, uncompressed
@@ -44,6 +47,26 @@ class Decoded(NamedTuple):
     stored_sample: NDArray[Any] | None = None
 
 
+class Plane(NamedTuple):
+    """What is said of one frame of a volume. A figure that is not stated is empty, or 0.
+
+    Attributes:
+        number: Its place by InstanceNumber, or within its object.
+        position: Of its corner, in the patient.
+        orientation: Of its rows and columns.
+        spacing_mm: The side of its pixels.
+        step_mm: To the next frame.
+        tags: Those of the object that holds it.
+    """
+
+    number: int
+    position: Sequence[float]
+    orientation: Sequence[float]
+    spacing_mm: float
+    step_mm: float
+    tags: "Dataset"
+
+
 class StoredVolume(NamedTuple):
     """A volume that has been found whole, and is yet to be decoded.
 
@@ -51,11 +74,13 @@ class StoredVolume(NamedTuple):
         slices: In order of depth. Each one's spacing is a multiple of the header's.
         decode: Takes a slice's number, and how many threads may work on it.
         files: The one that holds each slice, by number, unless the volume is in memory.
+        planes: What is said of each slice, by number.
     """
 
     slices: tuple[Slice, ...]
     decode: Callable[[int, int], Decoded]
     files: tuple[Path, ...]
+    planes: tuple[Plane, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +106,7 @@ class Identity:
         raw: Whether this is detector data, not yet processed for display.
         series: Equal in the files of one volume, if this one may be among several.
         number: The InstanceNumber of such a file.
+        position: Where such a file says that it lies.
         is_slice: Whether it says that it is part of a volume. If not, only their number can tell.
         lesser: Ranks the forms of one sweep: an object of slices, a series of them, slabs, and
             what cannot be read.
@@ -103,6 +129,7 @@ class Identity:
     raw: bool = False
     series: str = field(default="", repr=False)
     number: int = 0
+    position: str = ""
     is_slice: bool = False
     lesser: int = 0
 

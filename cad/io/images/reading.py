@@ -17,7 +17,7 @@ from cad.errors import ImageError
 from cad.io.files import file_sha256, fingerprint
 from cad.io.images import levels
 from cad.io.images.formats import Format, first_bytes, image_format
-from cad.io.images.header import Decoded, Header, Identity, Spacing, UnusableError
+from cad.io.images.header import Decoded, Header, Identity, Spacing, StoredVolume, UnusableError
 from cad.io.images.negatives import upright
 from cad.io.images.opening import Opened, blaming, open_file, open_object
 from cad.io.images.spacing import check_extent, choose_spacing, given_spacing
@@ -43,6 +43,11 @@ class Source:
         self.case = case
         self.stored_sample: NDArray[Any] | None = None
 
+    @classmethod
+    def of_volume(cls, path: Path) -> "Source":
+        """Return the source of the volume to which a file belongs."""
+        return cls(Case(path, path.name, patient="", kind=VOLUME))
+
     @cached_property
     def key(self) -> str | None:
         """The digest of the file's content, or None if it cannot be read."""
@@ -63,6 +68,11 @@ class Source:
     def is_volume(self) -> bool:
         """Whether it has a ``volume``, and so no ``image``."""
         return self._opened.volume is not None
+
+    @property
+    def stored(self) -> StoredVolume | None:
+        """Where a volume's slices are kept, and what is said of each."""
+        return self._opened.volume
 
     @property
     def header(self) -> Header:
@@ -167,12 +177,6 @@ def read_header(path: Path) -> Header:
     """Read what a file says about its image, without decoding it or opening any other file."""
     with blaming(path):
         return open_file(path, as_volume=False).header
-
-
-def read_volume_header(path: Path) -> tuple[Header, tuple[Path, ...]]:
-    """Check that the volume to which a file belongs is whole; return its header and its files."""
-    source = Source(Case(path, path.name, patient="", kind=VOLUME))
-    return source.header, source.files
 
 
 def read_identity(path: Path) -> Identity | None:

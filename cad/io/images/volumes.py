@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from cad.core.mammogram import ASSUMED, Pixels
 from cad.core.volume import ACCURACY_UNKNOWN, Volume
 from cad.io.images import levels
@@ -11,6 +14,8 @@ from cad.io.images.opening import blaming
 from cad.io.images.spacing import check_extent, choose_spacing
 
 _EMPTY_ENDS_MM = 5.0  # a reconstruction may run this far beyond the breast
+_MOST_ROWS_LOST = 0.1  # of the breast's: the beam's edge moves less from slice to slice
+_COLUMN_STEP = 8
 
 
 def prepare_volume(
@@ -40,6 +45,7 @@ def prepare_volume(
 
     middle = slices[len(slices) // 2].number
     pixels, about_pixels = decode(middle)
+    middle_widths = _widths(pixels)
     known_mm = None if spacing.source == ASSUMED else spacing.mm
     pixels, inverted, about_polarity = upright(pixels, known_mm, invert)
     decoded_already = {middle: pixels}
@@ -49,7 +55,28 @@ def prepare_volume(
             return held
         with blaming(blamed):
             pixels, _ = decode(number, threads)
+            widths = _widths(pixels)
+            for own, one, other in (number, widths, middle_widths), (middle, middle_widths, widths):
+                if _breaks_off(one, other):
+                    raise UnusableError(
+                        f"is damaged: part of its slice {own} is blank. Copy or export it again."
+                    )
         return levels.inverted(pixels) if inverted else pixels
 
     about = *header.warnings, *about_pixels, *about_spacing, *about_polarity, ACCURACY_UNKNOWN
     return Volume(slices, read, header.width, header.height, spacing.source, name, about, inverted)
+
+
+def _widths(pixels: Pixels) -> NDArray[np.intp]:
+    """Return how much of each row shows anything."""
+    sample = pixels[:, ::_COLUMN_STEP]
+    return np.asarray(np.count_nonzero(sample[:, 1:] != sample[:, :-1], axis=1))
+
+
+def _breaks_off(widths: NDArray[np.intp], whole: NDArray[np.intp]) -> bool:
+    """Tell a slice that stops dead within the breast, as a broken copy does. A breast tapers."""
+    is_lost = (widths == 0) & (whole > 0)
+    is_full = (2 * widths > whole) & (4 * whole > whole.max())
+    # The row between the two may be written in part.
+    is_abrupt = (is_full[:-2] & is_lost[2:]) | (is_lost[:-2] & is_full[2:])
+    return bool(is_abrupt.any() and is_lost.sum() > _MOST_ROWS_LOST * np.count_nonzero(whole))

@@ -19,6 +19,8 @@ from cad.io.zip_folders import through_zips
 
 _ITEM_HEAD_BYTES = 8
 _TAIL_BYTES = 64  # the end marker is last, but for padding
+_JPEG_2000 = b"\xff\x4f\xff\x51"
+_HOLE = bytes(1 << 14)  # as a broken download leaves; the decoder would make noise of it
 _NOT_OF_A_FRAME = {Tag("PixelData"), Tag("PerFrameFunctionalGroupsSequence")}
 
 Span = tuple[int, int]  # an offset and a length, in bytes
@@ -69,6 +71,8 @@ class Frames:
         """Decode the frame at ``index`` as if it were a file of its own."""
         with _opened(self.store) as file:
             data = b"".join(_read(file, span) for span in self.spans[index])
+        if data.startswith(_JPEG_2000) and data.find(_HOLE, 0, data.rfind(END)) >= 0:
+            raise damaged(f"part of frame {index + 1} is only zeros")
         kept = self.dataset.keys() - _NOT_OF_A_FRAME
         frame = Dataset({t: self.dataset.get_item(t, keep_deferred=True) for t in kept})
         frame.file_meta = getattr(self.dataset, "file_meta", FileMetaDataset())

@@ -36,6 +36,8 @@ _NUMBERS = (  # all that are used, but for the size, the spacings and the patien
 
 def read_header(dataset: Dataset) -> Header:
     """Understand a file's tags, or say why it is no mammogram."""
+    if is_stump(dataset):
+        raise damaged("it has no pixel data")
     if refusal := views.refusal(dataset):
         raise UnusableError(refusal)
     if unreadable := _unreadable(dataset, _SIZE):
@@ -100,9 +102,16 @@ def read_identity(dataset: Dataset) -> Identity:
         raw=is_raw(dataset),
         series=tomosynthesis.series_key(dataset) if may_be_slice else "",
         number=int(tags.number(dataset, "InstanceNumber", 0)),
+        position=tags.text(dataset, "ImagePositionPatient") or tags.text(dataset, "SliceLocation"),
         is_slice=is_slice,
         lesser=_lesser(dataset, part),
     )
+
+
+def is_stump(dataset: Dataset) -> bool:
+    """Tell an image's file that ends before its size, and so may not say what it was of."""
+    is_image = "Image Storage" in tags.storage_class(dataset)
+    return is_image and "PixelData" not in dataset and "Columns" not in dataset
 
 
 def bits_stored(dataset: Dataset) -> int:

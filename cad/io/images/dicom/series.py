@@ -1,9 +1,6 @@
 """Opening a volume: one object, or the files of its series that lie in one folder."""
 
-from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,25 +9,26 @@ from pydicom import Dataset
 from cad.core.study import PLAIN, VOLUME
 from cad.core.volume import Slice
 from cad.io.images.dicom import tags, tomosynthesis
+from cad.io.images.dicom.ends import check_ends, neighbours
 from cad.io.images.dicom.file import open_dicom
 from cad.io.images.dicom.frames import Frames
 from cad.io.images.dicom.header import read_header, read_identity
-from cad.io.images.dicom.stack import Plane, planes_of, stack
+from cad.io.images.dicom.stack import planes_of, stack
 from cad.io.images.dicom.views import MAY_BE_A_SLICE
-from cad.io.images.formats import Format, first_bytes, image_format
 from cad.io.images.header import (
     Decoded,
     Header,
-    Identity,
+    Plane,
     StoredVolume,
     UnusableError,
-    damaged,
 )
 from cad.io.images.spacing import is_believable
 
 _LEAST_FILES = 3
-_LEAST_COVERED = 0.75  # of the breast's thickness; whole volumes reach a little beyond it
-_FILES_REMEMBERED = 1 << 16
+_ONLY_BY_NUMBER = (
+    "The files do not say that they are slices, and are taken for them since one series has so "
+    "many. If they are 2D images, put them in folders of fewer than twelve."
+)
 
 
 class _Frame(NamedTuple):
@@ -54,10 +52,12 @@ def open_volume(dataset: Dataset, path: Path | None) -> tuple[Header, StoredVolu
         )
     order, depths_mm, warnings = stack([each.plane for each in found])
     if not is_whole:
-        warnings += _check_ends(dataset, [each.plane for each in found], len(parts), depths_mm)
+        warnings += tuple(check_ends(dataset, path, found[0].plane.number, len(parts), depths_mm))
         found, order = [found[i] for i in sorted(order)], [sorted(order).index(i) for i in order]
     middle = found[order[len(order) // 2]]
     header = read_header(found[0].frames.dataset)
+    if not (header.is_slice or middle.plane.position):
+        warnings += (_ONLY_BY_NUMBER,)
     longest_px = max(header.width, header.height)
     is_scaled = all(is_believable(each.plane.spacing_mm, longest_px) for each in found)
     spacing = header.spacing
@@ -86,7 +86,7 @@ def open_volume(dataset: Dataset, path: Path | None) -> tuple[Header, StoredVolu
         return found[number - 1].frames.decode(found[number - 1].index_in_file, threads)
 
     files = tuple(each.path for each in found if each.path)
-    return header, StoredVolume(slices, decode, files)
+    return header, StoredVolume(slices, decode, files, tuple(each.plane for each in found))
 
 
 def _frames(path: Path | None, dataset: Dataset, named: Path | None) -> list[_Frame]:
@@ -106,39 +106,9 @@ def _series(dataset: Dataset, path: Path) -> list[tuple[Path | None, Dataset]]:
     if not key:
         return [(path, dataset)]
     objects: dict[object, tuple[Path | None, Dataset]] = {}
-    for each in sorted(path.parent.iterdir()):
-        if not each.name.startswith(".") and _identity(each).series == key:
-            own = open_dicom(each)
+    for each in neighbours(path):
+        if each.volume == key:
+            own = open_dicom(each.path)
             place = (tags.text(own, k) for k in ("SOPInstanceUID", "InstanceNumber"))
-            objects.setdefault((*place, tags.text(own, "ImagePositionPatient")), (each, own))
+            objects.setdefault((*place, tags.text(own, "ImagePositionPatient")), (each.path, own))
     return list(objects.values())
-
-
-def _identity(path: Path) -> Identity:
-    with suppress(Exception):  # a slice that cannot be read leaves a gap, which is refused
-        status = path.stat()
-        return _remembered(path, status.st_size, status.st_mtime_ns)
-    return Identity()
-
-
-@lru_cache(_FILES_REMEMBERED)
-def _remembered(path: Path, *_stamp: int) -> Identity:
-    """One folder may hold many series, and is read through only once for them all."""
-    is_dicom = path.is_file() and image_format(first_bytes(path)) is Format.DICOM
-    return read_identity(open_dicom(path)) if is_dicom else Identity()
-
-
-def _check_ends(
-    dataset: Dataset, planes: Sequence[Plane], files: int, depths_mm: Sequence[float]
-) -> tuple[str, ...]:
-    """Refuse a series that is known to have lost its first or last files, which leaves no gap."""
-    counts = ("InConcatenationTotalNumber", "ImagesInAcquisition")
-    stated = int(max(tags.number(dataset, keyword, 0) for keyword in counts))
-    if files < stated:
-        raise damaged(f"its series has {stated} files, of which {files} are in the folder")
-    covered_mm = depths_mm[-1] + depths_mm[1]
-    if covered_mm < _LEAST_COVERED * (breast_mm := tags.number(dataset, "BodyPartThickness", 0)):
-        raise damaged(f"its series' slices span {covered_mm:.0f} mm of a {breast_mm:.0f} mm breast")
-    if planes[0].number > 1:
-        return ("The slices' numbers do not start at 1; check that the first are not missing.",)
-    return ()

@@ -8,30 +8,12 @@ from numpy.typing import NDArray
 from pydicom import Dataset
 
 from cad.io.images.dicom import tags
-from cad.io.images.header import UnusableError, damaged
+from cad.io.images.header import Plane, UnusableError, damaged
 
 USUAL_STEP_MM = 1.0
 _BELIEVABLE_STEP_MM = (0.1, 20.0)  # Duke's set gives the whole breast as its slices' thickness
 _SAME_PLACE_MM = 0.01
 _GAP = 1.6  # times the usual step
-
-
-class Plane(NamedTuple):
-    """What is said of one frame. A figure that is not stated is empty, or 0.
-
-    Attributes:
-        number: Its place by InstanceNumber, or within its object.
-        position: Of its corner, in the patient.
-        orientation: Of its rows and columns.
-        spacing_mm: The side of its pixels.
-        step_mm: To the next frame.
-    """
-
-    number: int
-    position: Sequence[float]
-    orientation: Sequence[float]
-    spacing_mm: float
-    step_mm: float
 
 
 class Stack(NamedTuple):
@@ -72,6 +54,7 @@ def _plane(dataset: Dataset, groups: list[Dataset], number: int) -> Plane:
         stated("PlaneOrientationSequence", "ImageOrientationPatient"),
         float(np.mean(spacing)) if spacing else 0.0,
         next((abs(each[0]) for each in steps if each and _is_step(abs(each[0]))), 0.0),
+        dataset,
     )
 
 
@@ -100,6 +83,9 @@ def stack(planes: Sequence[Plane]) -> Stack:
     steps_mm = np.diff(depths_mm)
     # The last slab of a breast may be nearer than the rest, so the least step is not the usual.
     usual_mm = step_mm or float(np.quantile(steps_mm, 0.5, method="lower"))
+    if usual_mm > _GAP * (planes[0].step_mm or USUAL_STEP_MM):  # most slices may be missing
+        numbers = np.diff(sorted({each.number for each in planes}))
+        usual_mm /= np.quantile(numbers, 0.5, method="lower") if len(numbers) else 1
     for before in np.flatnonzero(steps_mm > _GAP * usual_mm)[:1]:
         missing = round(steps_mm[before] / usual_mm) - 1
         raise UnusableError(

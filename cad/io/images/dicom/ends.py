@@ -1,0 +1,88 @@
+"""Telling that a series has lost its first or last files, which leaves no gap."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from pydicom import Dataset
+
+from cad.io.images.dicom import tags
+from cad.io.images.dicom.file import open_dicom
+from cad.io.images.dicom.header import is_stump, read_identity
+from cad.io.images.formats import Format, first_bytes, image_format
+from cad.io.images.header import MAX_FRAMES, damaged
+
+_LEAST_COVERED = 0.75  # of the breast's thickness; whole volumes reach a little beyond it
+_THINNEST_BREAST_MM = 10.0
+_LATEST_FIRST_NUMBER = 2  # a preview may have the first
+_FILES_REMEMBERED = 1 << 16
+
+
+class Neighbour(NamedTuple):
+    """A file, its ``Identity.series``, its series' UID and its number, as far as it says them."""
+
+    path: Path
+    volume: str = ""
+    series: str = ""
+    number: int = 0
+    is_stump: bool = False
+
+
+def neighbours(path: Path) -> Iterator[Neighbour]:
+    """Yield the files of a file's folder, by name."""
+    for each in sorted(path.parent.iterdir()):
+        found = None
+        with suppress(Exception):  # a slice that cannot be read leaves a gap, which is refused
+            if each.is_file() and not each.name.startswith("."):
+                status = each.stat()
+                found = _remembered(each, status.st_size, status.st_mtime_ns)
+        if found:
+            yield found
+
+
+@lru_cache(_FILES_REMEMBERED)
+def _remembered(path: Path, size: int, _time_ns: int) -> Neighbour:
+    """One folder may hold many series, and is read through only once for them all."""
+    if not size or image_format(first_bytes(path)) is not Format.DICOM:
+        return Neighbour(path, is_stump=not size)
+    dataset = open_dicom(path)
+    identity, series = read_identity(dataset), tags.text(dataset, "SeriesInstanceUID")
+    return Neighbour(path, identity.series, series, identity.number, is_stump(dataset))
+
+
+def check_ends(
+    dataset: Dataset, path: Path | None, first: int, files: int, depths_mm: Sequence[float]
+) -> Iterator[str]:
+    """Refuse a series that is known to have lost an end, and yield any doubts.
+
+    Args:
+        dataset: The tags of one of its files.
+        path: That file.
+        first: The lowest InstanceNumber among them.
+        files: How many there are.
+        depths_mm: Of their slices.
+    """
+    counts = ("InConcatenationTotalNumber", "ImagesInAcquisition")
+    stated = int(max(tags.number(dataset, keyword, 0) for keyword in counts))
+    if files < stated:
+        raise damaged(f"its series has {stated} files, of which {files} are in the folder")
+    covered_mm = depths_mm[-1] + depths_mm[1]
+    if covered_mm < _LEAST_COVERED * (breast_mm := tags.number(dataset, "BodyPartThickness", 0)):
+        raise damaged(f"its series' slices span {covered_mm:.0f} mm of a {breast_mm:.0f} mm breast")
+    if files == stated > 1:
+        return
+    held = list(neighbours(path)) if path else []
+    own = [each for each in held if each.series == tags.text(dataset, "SeriesInstanceUID")]
+    if any(each.is_stump for each in own):
+        raise damaged("a file of its series ends within its tags")
+    if path and any(e.is_stump and not e.series and e.path.suffix == path.suffix for e in held):
+        yield "A file beside the slices is empty or cut short; check that it is not one of them."
+    if covered_mm + depths_mm[1] < (breast_mm or _THINNEST_BREAST_MM):
+        yield f"The slices span only {covered_mm:.0f} mm; check that none is missing at either end."
+    # Another view of the series may have the earlier numbers, and some makers count from 1000.
+    if first > 1 and not any(each.number == first - 1 for each in own):
+        if _LATEST_FIRST_NUMBER < first <= MAX_FRAMES and not 0 < breast_mm <= covered_mm:
+            raise damaged(f"its series starts at number {first}, so the first files are missing")
+        yield "The slices' numbers do not start at 1; check that the first are not missing."
