@@ -4,7 +4,7 @@ import hashlib
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from cad.batch.code import code_digest
 from cad.core.findings import Result
@@ -21,15 +21,9 @@ from cad.io.images.spacing import given_spacing
 from cad.io.results import SavedResult, read_result, write_result
 from cad.io.results.folder import ImageFiles
 from cad.io.results.manifest import Filed, stamp_of
-from cad.io.results.mask_file import write_mask
+from cad.io.results.mask_file import write_mask, write_volume_mask
 from cad.workflows.detect_files import remove, stopping_when_full
 from cad.workflows.detector import Detector, detect_in_volume
-
-_NO_MASK = "No mask is written for a volume; calcifications.csv gives each one's place and slice."
-_NO_OBJECTS = "No structured report or presentation state is written for a volume."
-
-if TYPE_CHECKING:
-    from pydicom import Dataset
 
 
 @dataclass(frozen=True)
@@ -134,7 +128,7 @@ class ImageWork:
             write_overlay(
                 files.overlay, shown, titled, case.clusters, complete=case.complete, hit=hit
             )
-        warnings = self._extras(source, result, files)
+        warnings = self._extras(source, result, files, pictures)
         return Done(filed.done(result, warnings), replace(result), reused)
 
     def _detect(self, source: Source) -> tuple[Result, SlabPictures | None]:
@@ -144,14 +138,17 @@ class ImageWork:
         result, pictures = detect_in_volume(self._detector, source.volume, chosen, self.threads)
         return replace(result, series_sha256=source.series_key), pictures
 
-    def _extras(self, source: Source, result: Result, files: ImageFiles) -> tuple[str, ...]:
+    def _extras(
+        self, source: Source, result: Result, files: ImageFiles, pictures: SlabPictures | None
+    ) -> tuple[str, ...]:
         """Write any mask and DICOM objects that are wanted, and say why any cannot be."""
         settings = self._settings
-        if result.slices:
-            return (_NO_MASK,) * settings.masks + (_NO_OBJECTS,) * settings.dicom
         if settings.masks and not files.mask.is_file():
-            write_mask(files.mask, result, source.case.path)
-        return _export(source, result, files, settings) if settings.dicom else ()
+            if result.slices and source.stored:
+                write_volume_mask(files.mask, result, source.stored)
+            else:
+                write_mask(files.mask, result, source.case.path)
+        return _export(source, result, files, settings, pictures) if settings.dicom else ()
 
     def _is_of_another(self, saved: SavedResult, sha256: str) -> bool:
         """Tell a result of another image, model or threshold."""
@@ -198,7 +195,11 @@ def _outline(region: Region) -> list[object]:
 
 
 def _export(
-    source: Source, result: Result, files: ImageFiles, settings: Settings
+    source: Source,
+    result: Result,
+    files: ImageFiles,
+    settings: Settings,
+    pictures: SlabPictures | None,
 ) -> tuple[str, ...]:
     """Write the DICOM objects if they are missing, or return why this image can have none."""
     from cad.io.results.dicom_export import (
@@ -211,22 +212,19 @@ def _export(
     def draw(titled: Result) -> bytes:
         from cad.figures.drawing.overlay import overlay_png
 
-        return overlay_png(source.image, titled)
-
-    def tags() -> "Dataset | Path":
-        return source.tags or source.case.path
+        return overlay_png(pictures or (source.volume if result.slices else source.image), titled)
 
     least = settings.min_calcifications
     try:
         if not files.capture.is_file():
-            write_capture(tags(), result, files.capture, draw, min_calcifications=least)
+            write_capture(source, result, files.capture, draw, min_calcifications=least)
         if settings.masks and not files.segmentation.is_file():
-            write_segmentation(tags(), result, files.segmentation, min_calcifications=least)
+            write_segmentation(source, result, files.segmentation, min_calcifications=least)
         # The state comes last, since it alone cannot be made of an image in colour.
         if not (files.report.is_file() and files.presentation.is_file()):
             paths, sample = (files.report, files.presentation), source.stored_sample
             write_dicom_objects(
-                tags(), result, *paths, stored_sample=sample, min_calcifications=least
+                source, result, *paths, stored_sample=sample, min_calcifications=least
             )
     except NotReferableError as error:
         return (str(error).removeprefix(f"{result.image}: "),)  # whoever shows it names the image

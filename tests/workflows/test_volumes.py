@@ -1,8 +1,10 @@
 import json
+import shutil
 from dataclasses import replace
 
+import nrrd
 import pytest
-from pydicom import uid
+from pydicom import dcmread, uid
 from typer.testing import CliRunner
 
 import cad
@@ -10,10 +12,15 @@ from cad.cli.app import app
 from cad.detection.model import DEFAULT_MODEL, Model
 from cad.io.results import read_result
 from cad.training.volume_threshold import with_volume_threshold
+from tests.io.results.dicom_checks import assert_valid_object, items
 from tests.phantoms import write_cohort
 from tests.volumes import save, save_series, swept, tomo_object
 
 SPACING_MM, DEPTH_MM = 0.12, 10
+FLAT_MLO = {
+    "SOPClassUID": uid.DigitalMammographyXRayImageStorageForPresentation,
+    "ViewPosition": "MLO",
+}
 
 
 def volume(frames=None, **tags):
@@ -120,3 +127,33 @@ def test_a_command_that_takes_only_images_names_the_volume_that_it_leaves_out(tm
     run = CliRunner().invoke(app, arguments)
 
     assert "v.dcm: is a tomosynthesis volume" in " ".join(run.output.split())
+
+
+def test_a_series_in_a_zip_file_gets_every_object_and_a_mask_on_its_slices(tmp_path):
+    pytest.importorskip("highdicom")
+    paths = save_series(tmp_path / "export", swept(DEPTH_MM)[0], spacing_mm=SPACING_MM)
+    packed, out = shutil.make_archive(tmp_path / "a", "zip", tmp_path / "export"), tmp_path / "out"
+    [result] = cad.detect(packed, out=out, dicom=True, masks=True, overlay=False).results()
+
+    made = {path.name.split(".")[-2]: path for path in out.rglob("*.dcm")}
+    assert set(made) == {"sc", "sr", "pr", "seg", "cad"}
+    [source] = items(dcmread(made["sr"]), "Image Region")[0].ContentSequence
+    own = dcmread(paths[result.clusters[0].slice - 1]).SOPInstanceUID
+    assert source.ReferencedSOPSequence[0].ReferencedSOPInstanceUID == own
+    assert_valid_object(made["sc"])
+    labels, _ = nrrd.read(str(next(out.rglob("*.nrrd"))), index_order="C")
+    assert labels[result.clusters[0].calcifications[0].slice - 1].any()
+
+
+def test_an_exams_report_is_written_again_when_a_series_in_it_gains_a_file(tmp_path):
+    pytest.importorskip("highdicom")
+    frames, images, out = swept(DEPTH_MM)[0], tmp_path / "images", tmp_path / "out"
+    save_series(images, frames[10:11], prefix="a", spacing_mm=SPACING_MM, placed=False, **FLAT_MLO)
+    last = save_series(images, frames, spacing_mm=SPACING_MM)[-1]
+    late = last.rename(tmp_path / "late.dcm")
+    cad.detect(images, out=out, dicom=True, overlay=False, jobs=1)
+    late.rename(last)
+    cad.detect(images, out=out, dicom=True, overlay=False, jobs=1)
+
+    [library] = items(dcmread(out / "exams" / "a00.cad.dcm"), "Image Library")
+    assert len(library.ContentSequence) == 1 + len(frames)

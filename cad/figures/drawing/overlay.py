@@ -78,7 +78,7 @@ def write_overlay(
     _draw(partial(_surface, Path(path)), image, result, spots).save(Path(path))
 
 
-def overlay_png(image: "Readable | Volume", result: Result) -> bytes:
+def overlay_png(image: "Readable | Volume | SlabPictures", result: Result) -> bytes:
     """Return an overlay as the bytes of a PNG file.
 
     Args:
@@ -86,7 +86,8 @@ def overlay_png(image: "Readable | Volume", result: Result) -> bytes:
         result: What to draw.
     """
     raster = partial(RasterSurface, background=style.PANEL)
-    return _draw(raster, read_view(image), result, find_spots(result, (), False)).png()
+    shown = image if isinstance(image, SlabPictures) else read_view(image)
+    return _draw(raster, shown, result, find_spots(result, (), False)).png()
 
 
 def _draw(

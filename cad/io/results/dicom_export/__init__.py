@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from cad.core.findings import ClusterIndex, Result
 from cad.errors import ResultsError, SettingsError
@@ -17,7 +17,10 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
     from pydicom import Dataset
 
+    from cad.io.images import Source
     from cad.io.results.dicom_export.reference import Viewed
+
+Referable: TypeAlias = "str | os.PathLike[str] | Dataset | Source"
 
 
 class NotReferableError(ResultsError):
@@ -27,7 +30,7 @@ class NotReferableError(ResultsError):
 class ExamImage(NamedTuple):
     """An image of an exam. Its result is None if detection failed."""
 
-    source: "Path | Dataset"
+    source: Referable
     result: Result | None
     laterality: str
     view: str
@@ -44,7 +47,7 @@ def require_highdicom() -> None:
 
 
 def write_dicom_objects(
-    source: "str | os.PathLike[str] | Dataset",
+    source: Referable,
     result: Result,
     sr_path: Path,
     pr_path: Path,
@@ -70,19 +73,18 @@ def write_dicom_objects(
     """
     require_highdicom()
     from cad.io.results.dicom_export.presentation import presentation_state
-    from cad.io.results.dicom_export.reference import Viewed, open_source
+    from cad.io.results.dicom_export.reference import Viewed
     from cad.io.results.dicom_export.report import structured_report
 
     with _building(result.image, "structured report"):
-        dataset = open_source(source)
-        viewed = Viewed.of(dataset, result, min_calcifications)
+        viewed = Viewed.of(source, result, min_calcifications)
         _save(structured_report([viewed]), Path(sr_path))
     with _building(result.image, "presentation state"):
-        _save(presentation_state(viewed, dataset, stored_sample), Path(pr_path))
+        _save(presentation_state(viewed, source, stored_sample), Path(pr_path))
 
 
 def write_capture(
-    source: "Path | Dataset",
+    source: Referable,
     result: Result,
     path: Path,
     draw: Callable[[Result], bytes],
@@ -107,14 +109,13 @@ def write_capture(
     from cad.io.results.dicom_export.reference import Viewed, open_source
 
     with _building(result.image, "secondary capture"):
-        dataset = open_source(source)
-        viewed = Viewed.of(dataset, result, min_calcifications)
+        viewed = Viewed.of(source, result, min_calcifications)
         picture = draw(replace(result, image=f"{viewed.caption} CAD findings".strip()))
-        _save(secondary_capture(viewed, dataset, picture), path)
+        _save(secondary_capture(viewed, open_source(source), picture), path)
 
 
 def write_segmentation(
-    source: "Path | Dataset", result: Result, path: Path, *, min_calcifications: int = 0
+    source: Referable, result: Result, path: Path, *, min_calcifications: int = 0
 ) -> None:
     """Write a Segmentation of the calcifications. Like the other objects, it names the patient.
 
@@ -130,10 +131,12 @@ def write_segmentation(
     require_highdicom()
     from cad.io.results.dicom_export.reference import Viewed, open_source
     from cad.io.results.dicom_export.segmentation import segmentation
+    from cad.io.results.dicom_export.volume_segmentation import volume_segmentation
 
     with _building(result.image, "segmentation"):
-        dataset = open_source(source)
-        _save(segmentation(Viewed.of(dataset, result, min_calcifications), dataset), path)
+        viewed = Viewed.of(source, result, min_calcifications)
+        make = volume_segmentation if viewed.frames else segmentation
+        _save(make(viewed, open_source(source)), path)
 
 
 def write_cad_report(
@@ -153,14 +156,14 @@ def write_cad_report(
     """
     require_highdicom()
     from cad.io.results.dicom_export.cad_report import cad_report
-    from cad.io.results.dicom_export.reference import Viewed, open_source, reference_copy
+    from cad.io.results.dicom_export.reference import Viewed
 
     with _building(str(path), "Mammography CAD SR"):
         views: dict[int, Viewed] = {}
         for index, each in enumerate(images):
             with suppress(NotReferableError if each.result else Exception):  # it may be broken
-                image = reference_copy(open_source(each.source), each.result)
-                views[index] = Viewed(image, *each[1:])
+                viewed = Viewed.of(each.source, each.result, each.min_calcifications)
+                views[index] = viewed._replace(laterality=each.laterality, view=each.view)
         kept = {index: place for place, index in enumerate(_each_once(views))}
         if not any(views[index].result for index in kept):
             return False
@@ -185,7 +188,7 @@ def write_exam_boxes(path: Path, images: Sequence[ExamImage]) -> bool:
     """
     require_highdicom()
     from cad.io.results.dicom_export.identity import hanging_place
-    from cad.io.results.dicom_export.reference import Viewed, open_source
+    from cad.io.results.dicom_export.reference import Viewed
     from cad.io.results.dicom_export.report import structured_report
 
     with _building(str(path), "exam's structured report"):
@@ -193,7 +196,7 @@ def write_exam_boxes(path: Path, images: Sequence[ExamImage]) -> bool:
         for index, (source, result, _, _, least) in enumerate(images):
             if result:
                 with suppress(NotReferableError):
-                    views[index] = Viewed.of(open_source(source), result, least)
+                    views[index] = Viewed.of(source, result, least)
         kept = sorted((views[index] for index in _each_once(views)), key=hanging_place)
         if len(kept) > 1:
             _save(structured_report(kept), path)

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from highdicom import SOPClass
 from pydicom import Dataset, uid
 from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
-from cad.core.findings import ClusterIndex, Result
+from cad.core.findings import ClusterIndex
 from cad.core.geometry import along_edges
 from cad.core.mammogram import ASSUMED
 from cad.io.images.dicom import tags
@@ -38,6 +39,14 @@ _RELATED_SPATIALLY = Code("111154", "DCM", "Target content items are related spa
 _SCORE_IS_NO_PROBABILITY = "Certainty of Finding is 100 times a ranking score, and no probability."
 
 
+class _Entry(NamedTuple):
+    """An image or a frame in the library: the index of its view, what points to it, its pixels."""
+
+    view: int
+    place: Dataset
+    spacing_mm: float | None
+
+
 def cad_report(views: Sequence[Viewed], partners: Mapping[ClusterIndex, ClusterIndex]) -> Dataset:
     """Return the report, which joins the study of the first image.
 
@@ -45,7 +54,7 @@ def cad_report(views: Sequence[Viewed], partners: Mapping[ClusterIndex, ClusterI
         views: The exam's images. The first has a result.
         partners: The clusters that were paired across views.
     """
-    first = views[0].image
+    first, library = views[0].image, list(_library(views))
     report = SOPClass(
         study_instance_uid=first.StudyInstanceUID,
         sop_class_uid=uid.MammographyCADSRStorage,
@@ -66,9 +75,9 @@ def cad_report(views: Sequence[Viewed], partners: Mapping[ClusterIndex, ClusterI
         "",
         _DCM.MammographyCADReport,
         item.code(MODIFIER, _DCM.LanguageOfContentItemAndDescendants, _ENGLISH),
-        item.container(CONTAINS, _DCM.ImageLibrary, *map(_library_entry, views)),
-        _findings(views, partners),
-        _detections(views),
+        item.container(CONTAINS, _DCM.ImageLibrary, *(_described(views, e) for e in library)),
+        _findings(views, library, partners),
+        _detections(views, library),
         item.code(CONTAINS, _DCM.SummaryOfAnalyses, _DCM.NotAttempted),
     )
     report.update(header)
@@ -78,7 +87,7 @@ def cad_report(views: Sequence[Viewed], partners: Mapping[ClusterIndex, ClusterI
 
 def _evidence(views: Sequence[Viewed]) -> list[Dataset]:
     studies: dict[str, dict[str, list[Dataset]]] = defaultdict(lambda: defaultdict(list))
-    for image, *_ in views:
+    for image in (image for viewed in views for image in viewed.images):
         studies[image.StudyInstanceUID][image.SeriesInstanceUID].append(reference_to(image))
     return [
         item.tagged(
@@ -92,9 +101,25 @@ def _evidence(views: Sequence[Viewed]) -> list[Dataset]:
     ]
 
 
-def _library_entry(viewed: Viewed) -> Dataset:
+def _library(views: Sequence[Viewed]) -> Iterator[_Entry]:
+    """Yield every object, and each frame that has a finding: a graphic has no frame of its own."""
+    for index, viewed in enumerate(views):
+        result = viewed.result
+        is_sized = bool(result and result.spacing_source != ASSUMED)
+        if not viewed.frames:
+            yield _Entry(index, viewed.place(None), viewed.found.spacing_mm if is_sized else None)
+            continue
+        framed = {id(each.image): each.image for each in viewed.frames if each.at.frame}
+        yield from (_Entry(index, reference_to(image), None) for image in framed.values())
+        marked = {cluster.slice for cluster in viewed.found.clusters}
+        for _, at, _ in viewed.frames:
+            if not at.frame or at.number in marked:
+                yield _Entry(index, viewed.place(at.number), at.spacing_mm if is_sized else None)
+
+
+def _described(views: Sequence[Viewed], entry: _Entry) -> Dataset:
     """TID 4020."""
-    context = []
+    viewed, context = views[entry.view], []
     if viewed.laterality in _SIDES:
         context.append(item.code(CONTEXT, _DCM.ImageLaterality, _SIDES[viewed.laterality]))
     if viewed.view in _VIEWS:
@@ -102,17 +127,21 @@ def _library_entry(viewed: Viewed) -> Dataset:
     if len(axes := list(filter(None, tags.values(viewed.image, "PatientOrientation")))) == 2:
         context.append(item.text(CONTEXT, _DCM.PatientOrientationRow, axes[0]))
         context.append(item.text(CONTEXT, _DCM.PatientOrientationColumn, axes[1]))
-    if viewed.result and viewed.result.spacing_source != ASSUMED:
+    if entry.spacing_mm:
         for name in (_DCM.HorizontalPixelSpacing, _DCM.VerticalPixelSpacing):
-            context.append(item.number(CONTEXT, name, 1000 * viewed.result.spacing_mm, _MICROMETRE))
-    return item.image(viewed.image, *context)
+            context.append(item.number(CONTEXT, name, 1000 * entry.spacing_mm, _MICROMETRE))
+    return item.image(entry.place, *context)
 
 
-def _findings(views: Sequence[Viewed], partners: Mapping[ClusterIndex, ClusterIndex]) -> Dataset:
+def _findings(
+    views: Sequence[Viewed],
+    library: Sequence[_Entry],
+    partners: Mapping[ClusterIndex, ClusterIndex],
+) -> Dataset:
     """TID 4001, with an impression (TID 4003) for each lesion."""
     impressions = [
         item.container(INFERRED, _DCM.IndividualImpressionRecommendation, _shown(), lesion)
-        for lesion in _lesions(views, partners)
+        for lesion in _lesions(views, library, partners)
     ]
     outcomes = (
         (_DCM.AllAlgorithmsSucceededWithoutFindings, _DCM.AllAlgorithmsSucceededWithFindings)
@@ -127,7 +156,9 @@ def _findings(views: Sequence[Viewed], partners: Mapping[ClusterIndex, ClusterIn
 
 
 def _lesions(
-    views: Sequence[Viewed], partners: Mapping[ClusterIndex, ClusterIndex]
+    views: Sequence[Viewed],
+    library: Sequence[_Entry],
+    partners: Mapping[ClusterIndex, ClusterIndex],
 ) -> Iterator[Dataset]:
     """Yield each cluster once: alone, or with its partner as a composite feature (TID 4004)."""
     results = {index: viewed.result for index, viewed in enumerate(views) if viewed.result}
@@ -135,7 +166,7 @@ def _lesions(
         for spot in ((index, own) for own in range(len(result.clusters))):
             other = partners.get(spot)
             if other is None or partners.get(other) != spot:
-                yield _finding(CONTAINS, result, spot)
+                yield _finding(CONTAINS, views, library, spot)
             elif spot < other:
                 yield item.code(
                     CONTAINS,
@@ -145,13 +176,17 @@ def _lesions(
                     item.code(PROPERTY, _COMPOSITE_TYPE, _RELATED_SPATIALLY),
                     item.code(PROPERTY, _DCM.ScopeOfFeature, _DCM.FeatureDetectedOnMultipleImages),
                     *_algorithm(),
-                    *(_finding(INFERRED, results[each[0]], each) for each in (spot, other)),
+                    *(_finding(INFERRED, views, library, each) for each in (spot, other)),
                 )
 
 
-def _finding(relation: str, result: Result, spot: ClusterIndex) -> Dataset:
+def _finding(
+    relation: str, views: Sequence[Viewed], library: Sequence[_Entry], spot: ClusterIndex
+) -> Dataset:
     """TID 4006."""
-    cluster, on = result.clusters[spot[1]], (*_LIBRARY, spot[0] + 1)
+    viewed = views[spot[0]]
+    result, cluster = viewed.found, viewed.found.clusters[spot[1]]
+    on = *_LIBRARY, [each.place for each in library].index(viewed.place(cluster.slice)) + 1
     count = item.number(PROPERTY, _DCM.NumberOfCalcifications, len(cluster.specks), _NO_UNITS)
     return item.code(
         relation,
@@ -166,7 +201,7 @@ def _finding(relation: str, result: Result, spot: ClusterIndex) -> Dataset:
     )
 
 
-def _detections(views: Sequence[Viewed]) -> Dataset:
+def _detections(views: Sequence[Viewed], library: Sequence[_Entry]) -> Dataset:
     """TID 4015 and 4017: which images were searched, so that no findings differs from no search."""
     searched = [viewed.result for viewed in views if viewed.result]
     settings = dict.fromkeys(line for result in searched for line in parameters(result))
@@ -174,8 +209,8 @@ def _detections(views: Sequence[Viewed]) -> Dataset:
     for heading, failed in ((_DCM.SuccessfulDetections, False), (_DCM.FailedDetections, True)):
         images = [
             item.reference(PROPERTY, (*_LIBRARY, number))
-            for number, viewed in enumerate(views, start=1)
-            if (viewed.result is None) == failed
+            for number, entry in enumerate(library, start=1)
+            if (views[entry.view].result is None) == failed
         ]
         if images:
             about = _algorithm(*settings, _SCORE_IS_NO_PROBABILITY)

@@ -30,7 +30,7 @@ def secondary_capture(viewed: Viewed, source: Dataset, png: bytes) -> Dataset:
             ImageType=["DERIVED", "SECONDARY"],
             ConversionType="WSD",
             DerivationDescription="A reduced copy and close-ups, with CAD findings drawn on them",
-            SourceImageSequence=[reference_to(image)],
+            SourceImageSequence=list(map(reference_to, viewed.images)),
             BurnedInAnnotation="YES",
             ImageComments=NOTICE,
             Laterality="",  # the series has both

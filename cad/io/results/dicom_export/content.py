@@ -9,8 +9,6 @@ from collections.abc import Iterable
 from pydicom import Dataset
 from pydicom.sr.coding import Code
 
-from cad.io.results.dicom_export.reference import reference_to
-
 CONTAINS = "CONTAINS"
 PROPERTY = "HAS PROPERTIES"
 MODIFIER = "HAS CONCEPT MOD"
@@ -42,9 +40,9 @@ def number(relation: str, name: Code, value: float, unit: Code) -> Dataset:
     return _item(relation, "NUM", name, (), MeasuredValueSequence=[measured])
 
 
-def image(source: Dataset, *children: Dataset) -> Dataset:
-    """Return a library's entry for the image ``source``."""
-    return _item(CONTAINS, "IMAGE", None, children, ReferencedSOPSequence=[reference_to(source)])
+def image(place: Dataset, *children: Dataset) -> Dataset:
+    """Return a library's entry for the image, or the frame, that ``place`` points to."""
+    return _item(CONTAINS, "IMAGE", None, children, ReferencedSOPSequence=[place])
 
 
 def graphic(name: Code, kind: str, coordinates: Iterable[float], on: Position) -> Dataset:

@@ -1,5 +1,6 @@
 """The presentation state: numbered boxes over the image, windowed and with calcium bright."""
 
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -12,13 +13,14 @@ from pydicom import Dataset
 from pydicom.pixels.processing import apply_modality_lut
 
 from cad.core import NOTICE
-from cad.core.findings import Result
+from cad.core.findings import Cluster, Result
 from cad.io.images.dicom import tags
 from cad.io.images.dicom.pixels import read_pixels
 from cad.io.images.dicom.polarity import inverting_tags, is_linear, rises_with_beam
-from cad.io.results.dicom_export import NotReferableError
+from cad.io.results.dicom_export import NotReferableError, Referable
+from cad.io.results.dicom_export.content import tagged
 from cad.io.results.dicom_export.identity import STATES, new_object
-from cad.io.results.dicom_export.reference import Viewed
+from cad.io.results.dicom_export.reference import Viewed, open_source, reference_to, stored_volume
 from cad.io.results.dicom_export.report import outline
 
 _YELLOW = CIELabColor(89.0, -11.0, 76.0)
@@ -27,12 +29,14 @@ _NOTICE_BOX = (0.3, 0.005, 0.7, 0.03)  # shares of the display, so it stays in v
 _WINDOW_FUNCTIONS = ("SIGMOID", "LINEAR_EXACT")
 
 
-def presentation_state(viewed: Viewed, source: Dataset, sample: NDArray[Any] | None) -> Dataset:
-    """Return the state for the image whose own tags are ``source``.
+def presentation_state(viewed: Viewed, original: Referable, sample: NDArray[Any] | None) -> Dataset:
+    """Return the state for the ``original`` image or volume.
 
     A source with no window needs a ``sample`` of its stored values, and is decoded for want of one.
     """
-    image, result = viewed.image, viewed.found
+    image, result, source = viewed.image, viewed.found, open_source(original)
+    if viewed.frames:
+        source = viewed.frames[len(viewed.frames) // 2].plane.tags
     if image.SamplesPerPixel != 1 or "PALETTE" in tags.text(source, "PhotometricInterpretation"):
         raise NotReferableError(
             f"{result.image}: is stored in colour, so it has no presentation state. "
@@ -43,8 +47,9 @@ def presentation_state(viewed: Viewed, source: Dataset, sample: NDArray[Any] | N
         pr.GraphicObject("POLYLINE", outline(cluster, result), "PIXEL")
         for cluster in result.clusters
     ]
+    texts = _texts(result)
     annotation = pr.GraphicAnnotation(
-        [image], layer, graphic_objects=boxes or None, text_objects=_texts(result)
+        [image], layer, graphic_objects=boxes or None, text_objects=texts
     )
     # A viewer takes polarity from the state alone, and ignores MONOCHROME1 (PS3.4, N.2.1.4).
     is_negative = rises_with_beam(source) if is_linear(source) else bool(inverting_tags(source))
@@ -61,8 +66,47 @@ def presentation_state(viewed: Viewed, source: Dataset, sample: NDArray[Any] | N
     )
     state.Laterality = ""  # it is said of the series, which has both
     state.update(_modality_transform(source))
-    state.SoftcopyVOILUTSequence = [_window(source, sample)]
+    state.SoftcopyVOILUTSequence = [_window(source, lambda: _sample(viewed, original, sample))]
+    if viewed.frames:
+        state.ReferencedSeriesSequence[0].ReferencedImageSequence = list(
+            map(reference_to, viewed.images)
+        )
+        state.GraphicAnnotationSequence = list(_by_slice(viewed, layer, boxes, texts))
     return state
+
+
+def _by_slice(
+    viewed: Viewed, layer: pr.GraphicLayer, boxes: Sequence[Dataset], texts: Sequence[Dataset]
+) -> Iterator[Dataset]:
+    """Yield the notice, for every slice, and each cluster's box for the slices that it spans."""
+    notice, *labels = texts
+    yield tagged(GraphicLayer=layer.GraphicLayer, TextObjectSequence=[notice])
+    for cluster, box, label in zip(viewed.found.clusters, boxes, labels, strict=True):
+        yield tagged(
+            ReferencedImageSequence=_spanned(viewed, cluster),
+            GraphicLayer=layer.GraphicLayer,
+            GraphicObjectSequence=[box],
+            TextObjectSequence=[label],
+        )
+
+
+def _spanned(viewed: Viewed, cluster: Cluster) -> list[Dataset]:
+    top_mm, bottom_mm = cluster.depth_range_mm or [viewed.frame(cluster.slice).at.depth_mm] * 2
+    frames = [each for each in viewed.frames if top_mm <= each.at.depth_mm <= bottom_mm]
+    places = []
+    for image in {id(each.image): each.image for each in frames}.values():
+        places.append(reference_to(image))
+        if numbers := [each.at.frame for each in frames if each.image is image and each.at.frame]:
+            places[-1].ReferencedFrameNumber = sorted(numbers)
+    return places
+
+
+def _sample(viewed: Viewed, original: Referable, given: NDArray[Any] | None) -> NDArray[Any]:
+    """Return some of the stored values of an image, or of a volume's middle slice."""
+    if viewed.frames:
+        middle = viewed.frames[len(viewed.frames) // 2].at.number
+        return np.asarray(stored_volume(original).decode(middle, 1).stored_sample)
+    return np.asarray(read_pixels(open_source(original)).stored_sample if given is None else given)
 
 
 def _texts(result: Result) -> list[pr.TextObject]:
@@ -106,7 +150,7 @@ def _modality_transform(source: Dataset) -> Dataset:
     return transform
 
 
-def _window(source: Dataset, sample: NDArray[Any] | None) -> Dataset:
+def _window(source: Dataset, sample: Callable[[], NDArray[Any]]) -> Dataset:
     """Return the source's first window, else its first table, else one that spans its pixels."""
     window, stated = Dataset(), _of_the_frame(source, "FrameVOILUTSequence")
     centres, widths = tags.numbers(stated, "WindowCenter"), tags.numbers(stated, "WindowWidth")
@@ -118,7 +162,7 @@ def _window(source: Dataset, sample: NDArray[Any] | None) -> Dataset:
         window.VOILUTSequence = [_sixteen_bit(tables[0])]
         return window
     else:
-        low, high = _range_in_use(source, sample)
+        low, high = _range_in_use(source, sample())
         centre, width = (low + high) / 2, max(high - low, 2)
     window.WindowCenter, window.WindowWidth = _decimal(centre), _decimal(width)
     return window
@@ -136,9 +180,8 @@ def _sixteen_bit(table: Dataset) -> Dataset:
     return copy
 
 
-def _range_in_use(source: Dataset, sample: NDArray[Any] | None) -> tuple[float, float]:
+def _range_in_use(source: Dataset, stored: NDArray[Any]) -> tuple[float, float]:
     """Return the range of the rescaled values, less the background where that is at one end."""
-    stored = np.asarray(read_pixels(source).stored_sample if sample is None else sample)
     unused = max(0, 8 * stored.itemsize - int(tags.number(source, "BitsStored", 64)))
     values = apply_modality_lut(stored << unused >> unused, _modality_transform(source))
     between = values[(values > values.min()) & (values < values.max())]

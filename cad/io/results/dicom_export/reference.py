@@ -1,6 +1,5 @@
 """The source image as new objects refer to it: by its UIDs, or by a mended copy of its tags."""
 
-import os
 import re
 from contextlib import suppress
 from copy import deepcopy
@@ -14,12 +13,18 @@ from pydicom.valuerep import DA, TM
 
 from cad.core import NOTICE
 from cad.core.findings import Result
+from cad.core.mammogram import DATA_SET, GIVEN
+from cad.core.volume import ACCURACY_UNKNOWN, Slice
 from cad.errors import ResultsError
+from cad.io.images import Source
 from cad.io.images.dicom import exam, tags
 from cad.io.images.dicom.file import open_dicom
 from cad.io.images.formats import Format, first_bytes, image_format
+from cad.io.images.header import Plane, StoredVolume
+from cad.io.images.opening import open_object
 from cad.io.own_objects import PRODUCT
-from cad.io.results.dicom_export import NotReferableError
+from cad.io.results.dicom_export import NotReferableError, Referable
+from cad.io.zip_folders import through_zips
 
 _IDENTIFIERS = ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID")
 _PRESENT_IF_EMPTY = ("PatientID", "AccessionNumber", "StudyID")
@@ -29,20 +34,57 @@ _PICTURE_GROUP = 0x0028
 _PICTURE_TAGS_KEPT = ("Rows", "Columns", "SamplesPerPixel")  # the rest is read from the source
 
 
+class Frame(NamedTuple):
+    """A slice of a volume: the ``reference_copy`` of its object, and what is said of it."""
+
+    image: Dataset
+    at: Slice
+    plane: Plane
+
+
 class Viewed(NamedTuple):
-    """An image, from ``reference_copy``, and its result, which is None if detection failed."""
+    """An image, from ``reference_copy``, and its result, which is None if detection failed.
+
+    A volume has ``frames`` too, in order of depth, and its ``image`` holds the first slice.
+    """
 
     image: Dataset
     result: Result | None
     laterality: str
     view: str
     min_calcifications: int = 0
+    frames: tuple[Frame, ...] = ()
 
     @classmethod
-    def of(cls, source: Dataset, result: Result, min_calcifications: int) -> "Viewed":
+    def of(cls, source: Referable, result: Result | None, min_calcifications: int) -> "Viewed":
         """Take the side and view from the ``source``'s tags, which go wherever it goes."""
-        image = reference_copy(source, result)
-        return cls(image, result, image.ImageLaterality, exam.view(source), min_calcifications)
+        frames: tuple[Frame, ...] = ()
+        if result and result.slices:
+            frames = _frames(stored_volume(source), result)
+            first = min(frames, key=lambda each: each.at.number)
+            image, dataset = first.image, first.plane.tags
+        else:
+            dataset = open_source(source)
+            image = reference_copy(dataset, result)
+        side, view = image.ImageLaterality, exam.view(dataset)
+        return cls(image, result, side, view, min_calcifications, frames)
+
+    @property
+    def images(self) -> list[Dataset]:
+        """All the objects that were searched, which are several for a series of slices."""
+        held = {each.image.SOPInstanceUID: each.image for each in self.frames}
+        return list(held.values()) or [self.image]
+
+    def frame(self, number: int | None) -> Frame:
+        """Return the slice of a ``number``."""
+        return {each.at.number: each for each in self.frames}[number or 0]
+
+    def place(self, number: int | None) -> Dataset:
+        """Return the item that points to the slice of a ``number``, or in 2D to the image."""
+        if not self.frames:
+            return reference_to(self.image)
+        frame = self.frame(number)
+        return reference_to(frame.image, frame.at.frame)
 
     @property
     def found(self) -> Result:
@@ -56,19 +98,56 @@ class Viewed(NamedTuple):
         return f"{self.laterality} {self.view}".strip()
 
 
-def reference_to(image: Dataset) -> Dataset:
+def reference_to(image: Dataset, frame: int | None = None) -> Dataset:
     """Return the item by which a finding or a picture points to the ``image`` that it is on."""
     item = Dataset()
     item.ReferencedSOPClassUID = image.SOPClassUID
     item.ReferencedSOPInstanceUID = image.SOPInstanceUID
+    if frame:
+        item.ReferencedFrameNumber = frame
     return item
 
 
-def open_source(source: str | os.PathLike[str] | Dataset) -> Dataset:
+def stored_volume(source: Referable) -> StoredVolume:
+    """Return the volume that a ``source`` holds, or is a part of."""
+    if isinstance(source, Dataset):
+        stored = open_object(source).volume
+    else:
+        stored = (source if isinstance(source, Source) else Source.of_volume(Path(source))).stored
+    if stored is None:
+        raise ResultsError("A volume's result was given with a 2D image. Detect on it again.")
+    return stored
+
+
+def _frames(stored: StoredVolume, result: Result) -> tuple[Frame, ...]:
+    if len(stored.slices) != result.slices:
+        raise ResultsError(
+            f"{result.image}: has {len(stored.slices)} slices, but its result is for "
+            f"{result.slices}. Detect on this volume again."
+        )
+    objects = {id(plane.tags): plane.tags for plane in stored.planes}
+    images = {key: reference_copy(dataset, result) for key, dataset in objects.items()}
+    if len({image.SOPInstanceUID for image in images.values()}) < len(images):
+        raise NotReferableError(
+            f"{result.image}: has slices that share a SOPInstanceUID, so no DICOM object can refer "
+            "to one of them. Use a copy that keeps its UIDs."
+        )
+    frames = []
+    for at in stored.slices:
+        plane = stored.planes[at.number - 1]
+        scale = 1 if result.spacing_source in (GIVEN, DATA_SET) else at.spacing_mm
+        sized = at._replace(spacing_mm=scale * result.spacing_mm)
+        frames.append(Frame(images[id(plane.tags)], sized, plane))
+    return tuple(frames)
+
+
+def open_source(source: Referable) -> Dataset:
     """Return the source's tags, if it is DICOM."""
     if isinstance(source, Dataset):
         return source
-    path = Path(source)
+    if isinstance(source, Source):
+        return source.tags or open_source(source.case.path)
+    path = through_zips(source)
     try:
         if image_format(first_bytes(path)) is not Format.DICOM:
             raise NotReferableError(
@@ -130,6 +209,7 @@ def parameters(result: Result) -> list[str]:
         f"model {model}, SHA-256 {result.model_sha256}",
         f"threshold {result.threshold:g}",
         f"spacing {result.spacing_mm:g} mm ({result.spacing_source})",
+        *([ACCURACY_UNKNOWN] if result.slices else []),
     ]
 
 

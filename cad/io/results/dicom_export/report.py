@@ -13,7 +13,7 @@ from cad.core.findings import Cluster, Result
 from cad.core.mammogram import ASSUMED
 from cad.io.own_objects import PRODUCT
 from cad.io.results.dicom_export.identity import REPORTS, finding_uid, new_object, uid_of
-from cad.io.results.dicom_export.reference import Viewed, parameters, reference_to, release
+from cad.io.results.dicom_export.reference import Viewed, parameters, release
 
 _TITLE = Code("126000", "DCM", "Imaging Measurement Report")
 _OTHER_TITLE = Code("126001", "DCM", "Oncology Measurement Report")  # the nearest in CID 7021
@@ -41,7 +41,7 @@ _MILLIMETRE = Code("mm", "UCUM", "millimeter")
 
 def structured_report(views: Sequence[Viewed]) -> Dataset:
     """Return the report on one image or several, each of which has a result."""
-    images = [each.image for each in views]
+    images = [image for each in views for image in each.images]
     device = sr.DeviceObserverIdentifyingAttributes(
         uid=uid_of(views[0].found.model_sha256), name=PRODUCT
     )
@@ -92,7 +92,7 @@ def _heading(name: Code, items: Sequence[Any]) -> sr.ContainerContentItem:
 def _cluster_groups(viewed: Viewed) -> Iterator[Dataset]:
     image, result, findings = viewed.image, viewed.found, finding_uid(viewed)
     for number, cluster in enumerate(result.clusters, start=1):
-        box = "POLYLINE", outline(cluster, result), _source(image)
+        box = "POLYLINE", outline(cluster, result), _source(viewed.place(cluster.slice))
         measurements = [sr.Measurement(_SCORE, round(cluster.score, 4), _ZERO_TO_ONE)]
         # Neither a guessed length nor the side of a padded box may pass for a measurement.
         if cluster.extent_mm and result.spacing_source != ASSUMED:
@@ -114,7 +114,7 @@ def _cluster_groups(viewed: Viewed) -> Iterator[Dataset]:
         yield group
 
 
-def _source(image: Dataset) -> sr.SourceImageForRegion:
-    source = sr.SourceImageForRegion(image.SOPClassUID, image.SOPInstanceUID)
-    source.ReferencedSOPSequence = [reference_to(image)]
+def _source(place: Dataset) -> sr.SourceImageForRegion:
+    source = sr.SourceImageForRegion(place.ReferencedSOPClassUID, place.ReferencedSOPInstanceUID)
+    source.ReferencedSOPSequence = [place]
     return source

@@ -1,10 +1,15 @@
 """The Segmentation: a segment for each cluster's calcifications, and one for all the others."""
 
+from copy import deepcopy
+
+import numpy as np
 from highdicom import AlgorithmIdentificationSequence, seg
 from highdicom.color import CIELabColor
+from numpy.typing import NDArray
 from pydicom import Dataset, uid
 from pydicom.sr.coding import Code
 
+from cad.core.findings import Calcification, Result
 from cad.io.images.dicom import tags
 from cad.io.own_objects import PRODUCT
 from cad.io.results.dicom_export.content import tagged
@@ -22,12 +27,21 @@ _UNTURNED = [1, 0, 0, 0, 1, 0]  # what viewers assume of an image that states no
 
 def segmentation(viewed: Viewed, source: Dataset) -> Dataset:
     """Return the segmentation of the image whose own tags are ``source``."""
-    image, result = viewed.image, viewed.found
+    return of_labels(viewed, source, label_image(viewed.found, by_segment(viewed.found)))
+
+
+def by_segment(result: Result) -> list[tuple[int, Calcification]]:
+    """Return each calcification after the number of its segment."""
+    return [(rank or len(result.clusters) + 1, each) for rank, each in result.calcifications()]
+
+
+def of_labels(viewed: Viewed, source: Dataset, labels: NDArray[np.uint16]) -> Dataset:
+    """Return the object for one picture of ``labels``, which are the numbers of segments."""
+    image, result = deepcopy(viewed.image), viewed.found
+    # Of a source in the CT or tomosynthesis class, highdicom demands a geometry that it may lack.
+    image.SOPClassUID = uid.DigitalMammographyXRayImageStorageForPresentation
     image.pop("FrameOfReferenceUID", None)  # a projection is tied to its source by its pixels alone
     names = [f"Cluster {rank}" for rank in range(1, len(result.clusters) + 1)] + ["Unclustered"]
-    labels = label_image(
-        result, ((rank or len(names), each) for rank, each in result.calcifications())
-    )
     algorithm = AlgorithmIdentificationSequence(PRODUCT, _ARTIFICIAL_INTELLIGENCE, release())
     segments = [
         seg.SegmentDescription(
@@ -52,6 +66,9 @@ def segmentation(viewed: Viewed, source: Dataset) -> Dataset:
         transfer_syntax_uid=uid.ExplicitVRLittleEndian,
         **new_object(SEGMENTATION, [viewed]),
     )
+    for element in made.iterall():
+        if element.keyword == "ReferencedSOPClassUID" and element.value == image.SOPClassUID:
+            element.value = viewed.image.SOPClassUID
     for item in (*made.DimensionOrganizationSequence, *made.DimensionIndexSequence):
         item.DimensionOrganizationUID = uid_of(made.SOPInstanceUID, "dimensions")
     made.SharedFunctionalGroupsSequence[0].update(_grid(source, result.spacing_mm))
