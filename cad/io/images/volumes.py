@@ -16,6 +16,7 @@ from cad.io.images.spacing import check_extent, choose_spacing
 _EMPTY_ENDS_MM = 5.0  # a reconstruction may run this far beyond the breast
 _MOST_ROWS_LOST = 0.1  # of the breast's: the beam's edge moves less from slice to slice
 _COLUMN_STEP = 8
+_LEAST_TISSUE = 8  # changes along a row; a drawn phantom with no noise has fewer
 
 
 def prepare_volume(
@@ -76,7 +77,7 @@ def _widths(pixels: Pixels) -> NDArray[np.intp]:
 def _breaks_off(widths: NDArray[np.intp], whole: NDArray[np.intp]) -> bool:
     """Tell a slice that stops dead within the breast, as a broken copy does. A breast tapers."""
     is_lost = (widths == 0) & (whole > 0)
-    is_full = (2 * widths > whole) & (4 * whole > whole.max())
+    is_full = (2 * widths > whole) & (whole > max(whole.max() / 4, _LEAST_TISSUE))
     # The row between the two may be written in part.
     is_abrupt = (is_full[:-2] & is_lost[2:]) | (is_lost[:-2] & is_full[2:])
     return bool(is_abrupt.any() and is_lost.sum() > _MOST_ROWS_LOST * np.count_nonzero(whole))

@@ -38,6 +38,12 @@ def test_a_breast_that_narrows_towards_its_outer_slices_is_read():
     assert np.array_equal(read_all(tomo_object(frames)), frames)
 
 
+def test_a_phantom_with_no_noise_may_have_rows_that_show_nothing():
+    frames = [np.where(abs(ROWS - 100 - 3 * n) < 9, COLUMNS // 90, 0) for n in range(COUNT)]
+
+    assert np.array_equal(read_all(tomo_object([each.astype("u2") for each in frames])), frames)
+
+
 def test_a_stretch_of_zeros_in_a_compressed_frame_is_an_error():
     dataset = tomo_object([NOISE] * 4, compressed=True)
     streams = list(generate_frames(dataset.PixelData, number_of_frames=4))
