@@ -1,14 +1,15 @@
 """Detection's work on exams, once their images are done: the DICOM reports of each."""
 
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
 from cad.batch.workers import Workers, map_images
-from cad.core.study import MAX_EXAM_IMAGES, group_exams
+from cad.core.study import MAX_EXAM_IMAGES, VOLUME, group_exams
+from cad.errors import ResultsError
 from cad.exams.stage import counting
 from cad.io.files import fingerprint
 from cad.io.results.dicom_export import (
@@ -24,11 +25,15 @@ from cad.workflows.detect_image import Settings
 
 
 class ExamTask(NamedTuple):
-    """An exam: the image that its reports are named after, those that count, and the others."""
+    """An exam: the image that its reports are named after, those that count, and the others.
+
+    ``series`` has the digest of each series of slices, which is otherwise known by its first file.
+    """
 
     first: Filed
     members: tuple[Filed, ...]
     others: tuple[Filed, ...]
+    series: tuple[str, ...] = ()
 
     @property
     def key(self) -> str:
@@ -37,7 +42,8 @@ class ExamTask(NamedTuple):
             [[e.is_done and e.fingerprint, e.case.laterality, e.case.view] for e in group]
             for group in (self.members, self.others)
         )
-        return fingerprint({"images": images} | ({"others": others} if others else {}))
+        more = {"others": others, "series": self.series}
+        return fingerprint({"images": images} | {name: each for name, each in more.items() if each})
 
 
 def report_exams(
@@ -61,7 +67,9 @@ def report_exams(
         elif any(images[index].is_done for index in exam.images):
             first = (own or exam.images)[0]
             others = tuple(images[index] for index in exam.images if not counts[index])
-            tasks[first] = ExamTask(images[first], tuple(images[index] for index in own), others)
+            members = tuple(images[index] for index in own)
+            series = _series_digests(settings.out, (*members, *others))
+            tasks[first] = ExamTask(images[first], members, others, series)
 
     is_wanted = settings.dicom
     keys = {i: task.key for i, task in tasks.items() if is_wanted or images[i].report == task.key}
@@ -77,6 +85,15 @@ def report_exams(
                 remove(path for path in reports if path not in (outcome.value or ()))
     keys = {index: key for index, key in keys.items() if files[index].exam_report.is_file()}
     return [replace(each, report=keys.get(i, "")) for i, each in enumerate(images)], warnings
+
+
+def _series_digests(out: Path, images: Sequence[Filed]) -> tuple[str, ...]:
+    digests = []
+    for each in images:
+        with suppress(ResultsError):  # whoever needs the result says what is wrong with it
+            if each.is_done and each.case.kind == VOLUME:
+                digests.append(load_result(out, each).series_sha256)
+    return tuple(filter(None, digests))
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from cad.io.datasets.listing import Entry
 from cad.io.datasets.moved import FILE_ID
 from cad.io.datasets.placing import grouped, placed, without_repeats
 from cad.io.datasets.readings import Reading, identity, readings_of
+from cad.io.datasets.slice_files import through_slices
 from cad.io.datasets.study import is_pseudonym
 from cad.io.images.header import Header
 from cad.io.images.spacing import choose_spacing, given_spacing
@@ -159,7 +160,7 @@ def _tidied(reading: Reading, spacing_mm: float) -> Reading:
     if any(entry.is_speck for entry in entries):
         entries = grouped(entries, spacing_mm)
     entries = [_of_skin(each, spacing_mm) if each.kind == SKIN else each for each in entries]
-    return replace(reading, entries=without_repeats(entries))
+    return replace(reading, entries=without_repeats(through_slices(entries)))
 
 
 def _of_skin(entry: Entry, spacing_mm: float) -> Entry:
@@ -169,7 +170,8 @@ def _of_skin(entry: Entry, spacing_mm: float) -> Entry:
 
 
 def _normal_and_not(name: str, reading: Reading) -> Iterator[str]:
-    said = {entry.label: entry.where for entry in reading.entries}
+    """One slice may be normal though another is not."""
+    said = {e.label: e.where for e in reading.entries if not (e.slice and e.label is Label.NORMAL)}
     if Label.NORMAL in said and (found := said.get(Label.CLUSTER) or said.get(Label.POSITIVE)):
         yield (
             f"{said[Label.NORMAL]}: calls {name} normal, but {found} says that it holds a "

@@ -12,8 +12,9 @@ from cad.io.datasets import annotation_files
 from cad.io.datasets.annotation_files.pairing import is_annotation_folder, is_reader_folder
 from cad.io.datasets.folders import TABLE_SUFFIXES, children, files_below, is_hidden, is_image
 from cad.io.datasets.layouts import cbis_ddsm, inbreast, marks_csv, mias, vindr
-from cad.io.datasets.listing import Listing
+from cad.io.datasets.listing import Entry, Listing
 from cad.io.datasets.progress import Progress, tracked
+from cad.io.datasets.slice_files import rest_of_volumes
 from cad.io.zip_folders import is_folder, through_zips
 
 
@@ -183,7 +184,10 @@ def _add_the_rest(listing: Listing, table: Path, progress: Progress | None) -> i
     silent = _left_blank(listing)
     drawn = [entry for entry in files.entries if entry.region is not None]
     taken = [entry for entry in drawn if entry.path in silent]
-    unlisted = [e.path.name for e in files.entries if e.region is None and e.path not in listed]
+    omitted = [e.path for e in files.entries if e.region is None and e.path not in listed]
+    slices = rest_of_volumes(listed, omitted)
+    listed.update(slices)
+    unlisted = [path.name for path in omitted if path not in listed]
     name = table.name
     if not listing.problems:
         listing.warn(f"{listing.root}: images that {name} does not list are left out", unlisted)
@@ -202,7 +206,7 @@ def _add_the_rest(listing: Listing, table: Path, progress: Progress | None) -> i
         replace(entry, label=None) if entry.path in spoken_for else entry
         for entry in listing.entries
     ]
-    listing.entries += taken
+    listing.entries += [*taken, *map(Entry, slices)]
     listing.entries += [e for e in files.entries if e.file in strays and e.path in silent]
     listing.layout += f" and {files.layout}" if taken else ""
     unused = len(others) + sum(path not in listed for path in pictures)
