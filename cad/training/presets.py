@@ -71,7 +71,7 @@ _SMOOTH_TREES = {"splitter": "random", "min_samples_leaf": "sqrt", "max_features
 PRESETS = {
     "default": Preset(
         "default",
-        FeatureSettings("maps", block_mm=12.0),
+        FeatureSettings("maps", block_mm=12.0, version=2),
         ("co-forest-ensemble",),
         {"co-forest-ensemble": _SMOOTH_TREES},
         inherited=_shipped_network,
