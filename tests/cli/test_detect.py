@@ -51,7 +51,9 @@ def test_the_table_shows_the_marked_cluster_of_a_sample(sample_data, tmp_path, m
     assert y0 <= int(best[4]) < y1
     assert "For research, not for diagnosis." in run.stdout
     written = set(contents(tmp_path / "cad-results"))
-    tables = ("clusters.csv", "calcifications.csv", "images.csv", "breasts.csv", "exams.csv")
+    tables = [
+        f"{t}.csv" for t in ("clusters", "calcifications", "others", "images", "breasts", "exams")
+    ]
     assert written == {"synthetic_01.json", "synthetic_01.overlay.png", "manifest.jsonl", *tables}
 
 

@@ -18,6 +18,7 @@ from tests.workflows.detect_runs import BrightestPixel, contents, rows
 TABLES = (
     "clusters.csv",
     "calcifications.csv",
+    "others.csv",
     "images.csv",
     "breasts.csv",
     "exams.csv",

@@ -57,14 +57,15 @@ def lines(path):
 def test_images_are_summed_up_by_breast_and_exam_under_pseudonyms(detect, out):
     assert detect().exams == 2
     assert lines(out / "images.csv")[:2] == [
-        "image,patient,exam,laterality,view,clusters,score,both_views,kind,counted,pseudonym,warnings",
-        "1.dcm,patient-001,exam-001,L,CC,1,0.9,1,2d,1,patient-001,",
+        "image,patient,exam,laterality,view,clusters,score,both_views,kind,counted,pseudonym,warnings,"
+        "arterial_mm2",
+        "1.dcm,patient-001,exam-001,L,CC,1,0.9,1,2d,1,patient-001,,",
     ]
     assert lines(out / "breasts.csv") == [
-        "patient,exam,laterality,images,clusters,score,both_views,views,failed",
-        "patient-001,exam-001,L,2,2,0.9,1,CC MLO,0",
-        "patient-001,exam-001,R,2,2,0.9,0,CC MLO,0",
-        "patient-002,exam-002,L,1,1,0.9,0,CC,0",
+        "patient,exam,laterality,images,clusters,score,both_views,views,failed,arterial_mm2",
+        "patient-001,exam-001,L,2,2,0.9,1,CC MLO,0,",
+        "patient-001,exam-001,R,2,2,0.9,0,CC MLO,0,",
+        "patient-002,exam-002,L,1,1,0.9,0,CC,0,",
     ]
     assert lines(out / "exams.csv")[1:] == [
         "patient-001,exam-001,4,4,0.9,1,0,,",
@@ -97,12 +98,14 @@ def test_a_summary_gives_the_tables_to_pandas_and_overlays_to_a_notebook(detect,
     pandas = pytest.importorskip("pandas")
     summary = pickle.loads(pickle.dumps(detect()))
     for table in ("images", "breasts"):
-        assert pandas.DataFrame(summary.rows(table)).equals(
-            pandas.read_csv(out / f"{table}.csv", na_filter=False)
-        )
+        given = pandas.DataFrame(summary.rows(table))
+        written = pandas.read_csv(out / f"{table}.csv", na_filter=False)
+        assert given.pop("arterial_mm2").isna().all()  # this model does not measure it
+        assert set(written.pop("arterial_mm2")) == {""}
+        assert given.equals(written)
     assert pandas.DataFrame(summary.rows()).both_views.tolist() == [1, 0, 0, 0, 1]
     assert next(summary.results())._repr_png_().startswith(b"\x89PNG")
-    with pytest.raises(SettingsError, match="clusters, calcifications, images, breasts, exams"):
+    with pytest.raises(SettingsError, match="calcifications, others, images, breasts, exams"):
         summary.rows("sides")
 
 

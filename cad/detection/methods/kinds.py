@@ -30,6 +30,7 @@ from cad.features.morphometry.strays import strays
 # The log odds of calcium at which a candidate is outlined: where the network sees a cluster, in
 # which a faint spot is most likely one more calcification, and anywhere else.
 _AMONG_OTHERS, _ALONE = -2.0, 0.5
+_LEAST_CONTRAST = 2.0  # a spot that the network doubts must stand out at least so far
 _LARGE_MM, _KNOWN = 1.0, -1.5
 _IN_SKIN = -5.0
 # The ranks of the candidates that make a crowd, and the most that one counts for. The fullest
@@ -168,7 +169,13 @@ def _outlined(
     is_known = np.maximum(clusters, benign)[listed] > _KNOWN
     largest_px = _LARGE_MM / image.spacing_mm
     kept = (each for each in grown if is_known[each.seed] or max(each.heights.shape) < largest_px)
-    segments = [part for each in kept for part in parted(each, image.spacing_mm)]
+    is_sure = seeds.logits[listed] > _ALONE
+    segments = [
+        part
+        for each in kept
+        if is_sure[each.seed] or each.contrast >= _LEAST_CONTRAST
+        for part in parted(each, image.spacing_mm)
+    ]
     outlines = Outlines.of(segments, seeds.owners[listed], image.spacing_mm)
     own_seeds = listed[[each.seed for each in segments]]
     return (

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cad.core.findings import Calcification, Cluster, Result, in_reading_order
+from cad.core.findings import DESCRIPTORS, Calcification, Cluster, Result, in_reading_order
 from cad.core.volume import Volume
 from cad.detection.volumes.echoes import without_echoes
 from cad.detection.volumes.sightings import (
@@ -33,6 +33,7 @@ def merge(volume: Volume, slabs: Sequence[Seen], stands_for: dict[int, Grain]) -
     for members in _lesions(volume, without_echoes(sightings, stands_for)):
         kept = (stands_for[id(grain)] for each in members for grain in each.grains)
         own = [free.pop(id(grain)) for grain in kept if id(grain) in free]
+        own += [free.pop(id(grain)) for grain in _amid(volume, own, list(free.values()))]
         clusters.append(_cluster(volume, members, own))
     middle = slabs[len(slabs) // 2].result
     results = [slab.result for slab in slabs]
@@ -49,6 +50,23 @@ def merge(volume: Volume, slabs: Sequence[Seen], stands_for: dict[int, Grain]) -
         unclustered=None if middle.unclustered is None else lone,
         others=None if middle.others is None else (),
     )
+
+
+def _amid(volume: Volume, own: Sequence[Grain], others: Sequence[Grain]) -> list[Grain]:
+    """Return those in a lesion's box and at its depth, which another slab showed best."""
+    places = np.reshape([(g.calcification.x, g.calcification.y) for g in own], (-1, 2))
+    margin_px = _MARGIN_MM / volume.middle.spacing_mm
+    low = places.min(axis=0, initial=np.inf) - margin_px
+    high = places.max(axis=0, initial=-np.inf) + margin_px
+
+    def is_amid(grain: Grain) -> bool:
+        place = grain.calcification.x, grain.calcification.y
+        is_in_box = bool(((low <= place) & (place <= high)).all())
+        return (
+            is_in_box and apart_mm(volume, [g.focus.at for g in own], [grain.focus.at]) <= _NEAR_MM
+        )
+
+    return list(filter(is_amid, others))
 
 
 def _lesions(volume: Volume, sightings: Sequence[Sighting]) -> Iterator[list[Sighting]]:
@@ -93,6 +111,8 @@ def _cluster(volume: Volume, members: Sequence[Sighting], grains: Sequence[Grain
     )
     if cluster.extent_mm is None:  # the model outlines nothing
         return cluster
+    if not grains:
+        cluster = replace(cluster, **dict.fromkeys(DESCRIPTORS))
     own = in_reading_order(_calcification(volume, grain) for grain in grains)
     return measure_cluster(replace(cluster, per_cm2=None, linearity=None), own, at.spacing_mm)
 
