@@ -144,15 +144,15 @@ def _outlined(
     """Outline the calcifications that lie in no artery, and the arteries."""
     maps, seeds = mapped.maps, mapped.calcifications
     cells = tuple((mapped.calcium.points[:, ::-1] // CELL_PX).astype(int).T)
-    in_artery = np.zeros(maps.clusters.shape, bool)
+    in_artery = np.zeros(len(seeds.points), bool)
     for artery in arteries:
-        in_artery[tuple(artery.cells.T)] = True
+        in_artery |= artery.holds(mapped.calcium.points)
     clusters, benign = (
         cv2.dilate(each, np.ones((3, 3), np.uint8))[cells]
         for each in (maps.clusters, maps.kinds["benign"])
     )
     least = np.where(clusters > 0, _AMONG_OTHERS, _ALONE)
-    listed = np.flatnonzero((seeds.logits > least) & ~in_artery[cells])
+    listed = np.flatnonzero((seeds.logits > least) & ~in_artery)
 
     square = np.ones((2 * _VOUCHING_PLACES + 1,) * 2, np.uint8)
     calcium = cv2.dilate((maps.calcium > _AMONG_OTHERS).view(np.uint8), square)

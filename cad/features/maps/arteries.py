@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from cad.core.geometry import Mask
 from cad.features.maps.contrast import CELL_PX, SPACING_MM, blur
 from cad.features.maps.network import Maps
 
@@ -17,8 +18,8 @@ _JOINING_LOGIT = -1.5
 _FLOOR = -6.0
 _JUDGED_CELLS = 4  # it is judged by so many of its best cells, so one speck is no artery
 _LEAST_LOGIT = 1.0  # below this, most stretches in whole digital images are ligaments
-_WALL_LOGIT = 0.0
-_LEAST_PIECE_MM2 = 0.05
+_WALL_LOGIT = -1.5  # within an artery calcium is likelier. At 0, 40% of its area is lost
+_LEAST_MM2, _LEAST_PIECE_MM2 = 0.5, 0.05  # of a stretch's calcium, and of one piece of it
 _WIDEST_MM = 2.5
 _SQUARE = np.ones((3, 3), np.uint8)
 
@@ -44,6 +45,12 @@ class Artery:
         """The area of its calcium."""
         return float(self.calcium.sum() * (WALL_PX * SPACING_MM) ** 2)
 
+    def holds(self, points: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """Tell which (x, y) of the plane lie in its cells, or on its calcium."""
+        in_cell = (points[:, None, ::-1] // CELL_PX == self.cells).all(axis=2).any(axis=1)
+        on_wall = Mask(*self.corner, self.calcium).contains(*(points // WALL_PX).T)
+        return np.asarray(in_cell | on_wall)
+
 
 def find_arteries(maps: Maps) -> list[Artery]:
     """Return the stretches of artery, best first. A cell that is more like a cluster is in none."""
@@ -56,7 +63,8 @@ def find_arteries(maps: Maps) -> list[Artery]:
         logit = float(np.sort(logits[own])[-_JUDGED_CELLS:].mean())
         if label and logit > _LEAST_LOGIT:
             arteries.append(Artery(logit, np.argwhere(own & likely), *_calcium(maps, own)))
-    return sorted((each for each in arteries if each.area_mm2), key=lambda each: -each.logit)
+    large = (each for each in arteries if each.area_mm2 >= _LEAST_MM2)
+    return sorted(large, key=lambda each: -each.logit)
 
 
 def _calcium(maps: Maps, cells: NDArray[np.bool_]) -> tuple[tuple[int, int], NDArray[np.bool_]]:

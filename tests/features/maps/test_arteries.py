@@ -57,3 +57,13 @@ def test_one_cell_is_no_artery():
 def test_what_is_more_like_a_cluster_is_no_artery():
     where = np.s_[10:12, 5:25]
     assert find_arteries(maps_with([where], [np.s_[85:92, 40:200]], cluster=where)) == []
+
+
+def test_a_speck_on_a_ligament_is_no_artery():
+    assert find_arteries(maps_with([np.s_[10:12, 5:25]], [np.s_[85:88, 40:44]])) == []
+
+
+def test_an_artery_holds_its_calcium_even_beyond_its_cells():
+    [artery] = find_arteries(maps_with([np.s_[10:12, 5:25]], [np.s_[90:100, 40:200]]))
+    on_wall, beside, in_cell = (200, 196), (200, 204), (200, 165)
+    assert artery.holds(np.array([on_wall, beside, in_cell], float)).tolist() == [True, False, True]
