@@ -8,7 +8,8 @@ from typing import Any
 
 from cad.core.findings import CLUSTER_MEASURES, DESCRIPTORS, Cluster, ClusterIndex, Result
 from cad.core.geometry import Box, along_edges
-from cad.core.marks import Case
+from cad.core.marks import Case, Mark
+from cad.core.study import PLAIN
 from cad.errors import CadError
 from cad.exams.pairing import nipple_mm
 from cad.exams.stage import with_partners
@@ -137,10 +138,15 @@ def _annotations(case: Case, mode: Mode) -> Iterator[Json]:
     kind, marks = (DISPUTED, case.disputed) if mode.disputed else ("annotation", case.clusters)
     for number, mark in enumerate(marks, start=1):
         yield {
-            **_finding(kind, number, mark.region.bounds, mark.slice),
+            **_finding(kind, number, mark.region.bounds, slice_of(mark, case)),
             "outlines": [path.round(1).tolist() for path in outlines(mark.region)],
             "columns": {} if mode.disputed else dict(mark.extra),
         }
+
+
+def slice_of(mark: Mark, case: Case) -> int | None:
+    """Return an annotation's slice. Some tools number one in a 2D image too."""
+    return None if case.kind == PLAIN else mark.slice
 
 
 def _finding(kind: str, number: int, box: Box, at: int | None) -> Json:

@@ -14,8 +14,17 @@ from cad.io.delimited import column_key
 from cad.io.files import file_id_of
 from cad.io.images import read_header
 from cad.reports.commands import command_line, train_command
-from cad.reviewing.answers import DISPUTED, UNRATED, Answer, Change, RefusedError, merged, origin_of
-from cad.reviewing.findings import Json
+from cad.reviewing.answers import (
+    CLUSTER,
+    DISPUTED,
+    UNRATED,
+    Answer,
+    Change,
+    RefusedError,
+    merged,
+    origin_of,
+)
+from cad.reviewing.findings import Json, slice_of
 from cad.reviewing.marks_file import UNNAMED_READER, MarksFile
 from cad.reviewing.modes import Mode
 from cad.reviewing.pictures import Pictures, Seen
@@ -215,9 +224,9 @@ def _entry(worklist: Worklist, reading: Reading) -> Json:
     entry["keys"] = [_key(worklist.files[index]) for index in reading.images]
     if worklist.mode.disputed:
         entry["disputed"] = [
-            (index, origin_of(DISPUTED, mark.region.bounds, mark.slice))
-            for index in reading.images
-            for mark in worklist.images[index].case.disputed
+            (index, origin_of(DISPUTED, mark.region.bounds, slice_of(mark, case)))
+            for index, case in ((each, worklist.images[each].case) for each in reading.images)
+            for mark in case.disputed
         ]
     return entry
 
@@ -228,6 +237,7 @@ def next_commands(marks: MarksFile) -> list[str]:
     commands = []
     if any(answer.complete for answer in marks.answers.values()):
         commands.append(command_line("evaluate", file, "--model", "default", "--out", "scored"))
-    if any(answer.clusters for answer in marks.answers.values()):
+    verdicts = (each for answer in marks.answers.values() for each in answer.boxes.values())
+    if any(each.label == CLUSTER and not each.slice for each in verdicts):  # volumes train nothing
         commands.append(train_command(file))
     return commands

@@ -8,6 +8,7 @@ import { counted } from "./shared/dom.js";
 import { findingName, summaryOf, viewName } from "./words.js";
 
 const isAnnotation = ({ kind }) => kind === "annotation";
+const isDamaged = ({ picture }) => picture?.troubles.size > 0;
 
 export class Judge {
   #stage;
@@ -95,7 +96,7 @@ export class Judge {
   /** Calls normal every readable image of the exam that has no cluster. */
   callRestNormal() {
     const rest = this.#reading.images.filter(
-      (image) => !image.error && !this.#hasCluster(image) && !this.#answers.of(image.id).complete,
+      (image) => !image.error && !isDamaged(image) && !this.#hasCluster(image) && !this.#answers.of(image.id).complete,
     );
     const positive = rest.find((image) => image.positive);
     if (this.#asksAbout(rest, isAnnotation)) return;
@@ -170,7 +171,12 @@ export class Judge {
 
   #toggleComplete(image) {
     const change = this.#change(image, { complete: !this.#answers.of(image.id).complete });
-    this.#commit(`${viewName(image)}: ${summaryOf(change.after)}.`, [change]);
+    if (change.after.complete && isDamaged(image)) {
+      const [slice] = image.picture.troubles.keys();
+      tell(`${viewName(image)} cannot be finished, since its slice ${slice} cannot be read.`);
+    } else {
+      this.#commit(`${viewName(image)}: ${summaryOf(change.after)}.`, [change]);
+    }
   }
 
   #setBox({ image, origin, slice }, verdict, what) {

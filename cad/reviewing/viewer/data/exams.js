@@ -49,6 +49,15 @@ export class Exams {
   }
 }
 
+/** An annotation on a slice that the volume lacks can still be answered, as one with no depth. */
+function dropAbsentSlices({ findings, notes, picture }) {
+  for (const finding of findings) {
+    if (!finding.slice || picture.slices.some(({ number }) => number === finding.slice)) continue;
+    notes.push(`It has no slice ${finding.slice}, so ${finding.kind} ${finding.number} is shown on every slice.`);
+    delete finding.slice;
+  }
+}
+
 async function loadPicture(image) {
   try {
     const picture = await Picture.load(image.id);
@@ -61,6 +70,7 @@ async function loadPicture(image) {
     } else if (Math.abs(image.resultSpacingMm / picture.spacingMm - 1) > SAME_SPACING) {
       image.notes.unshift(respaced(image.resultSpacingMm, picture.spacingMm));
     }
+    dropAbsentSlices(image);
   } catch (error) {
     image.error = error.message;
   }

@@ -2,7 +2,7 @@
 
 import { clamp, clipped, encloses, grown, sizeOf } from "../boxes.js";
 import { changed } from "../updates.js";
-import { get, getPixels } from "./server.js";
+import { Refusal, get, getPixels } from "./server.js";
 
 const OVERVIEW_PX = 1100; // on its longer side, at most
 const SPARE = 0.2; // fetched beyond each side of the view, as a share of it, for a short pan
@@ -56,6 +56,9 @@ class Patch {
 export class Picture {
   #id;
   #isFetching = false;
+  #refused; // the slice that just failed, which is asked for again only after another
+  /** By a slice's number, why it cannot be read. */
+  troubles = new Map();
   /** The overview, then any finer part. */
   patches = [];
   /** The values that are shown as black and as white. */
@@ -107,9 +110,10 @@ export class Picture {
   ensure(view, step, wanted) {
     const box = clipped(view, this);
     const { number } = this.#numbered(wanted) ?? this.shown ?? {};
+    if (number !== this.#refused) this.#refused = undefined;
     const isHeld = (patch) => patch.slice === number && patch.step <= step && patch.covers(box);
     if (this.patches.some(isHeld)) return true;
-    if (!this.#isFetching) this.#fetch(grown(box, SPARE * Math.max(...sizeOf(box), 5 * step)), step, number);
+    if (!this.#isFetching && !this.#refused) this.#fetch(grown(box, SPARE * Math.max(...sizeOf(box), 5 * step)), step, number);
     return false;
   }
 
@@ -122,10 +126,18 @@ export class Picture {
     const patches = await Promise.all([
       isNew ? load(overview.box, overview.step) : overview,
       ...(isNew && overview.step <= step ? [] : [load(box, step)]),
-    ]).catch(() => null);
+    ]).catch((error) => this.#note(error, slice));
     this.#isFetching = false;
     if (!patches) return; // the pane still says that detail is missing, and its next move asks again
     this.patches = patches;
+    this.troubles.delete(slice);
+    changed();
+  }
+
+  #note(error, slice) {
+    if (!slice || !(error instanceof Refusal)) return;
+    this.#refused = slice;
+    this.troubles.set(slice, error.message);
     changed();
   }
 

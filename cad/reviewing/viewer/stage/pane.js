@@ -97,13 +97,14 @@ export class Pane {
     const step = Math.max(Math.floor(1 / (camera.zoom * devicePixelRatio)), 1);
     const isSharp = picture?.ensure(camera.view, step, image.wantedSlice);
     this.element.classList.toggle("active", isActive);
-    this.element.ariaBusy = String(!isSharp && !image.error);
-    this.#trouble.textContent = picture ? "" : (image.error ?? "Loading…");
+    const trouble = image.error ?? picture?.troubles.get(image.wantedSlice);
+    this.element.ariaBusy = String(!isSharp && !trouble);
+    this.#trouble.textContent = trouble ?? (picture ? "" : "Loading…");
     fill(this.#caption, [
       html("b", {}, viewName(image), hangingNote(camera)),
       html("span", { class: "slice" }, picture?.shown && sliceName(picture)),
       html("span", { class: answer.complete ? "finished" : "soft" }, summaryOf(answer)),
-      html("span", { class: "soft" }, picture && !isSharp && "loading detail…"),
+      html("span", { class: "soft" }, picture && !isSharp && !trouble && "loading detail…"),
     ]);
     fill(this.#overlay, shapes);
     if (picture) this.#paint(isInverted ? picture.window.toReversed() : picture.window);

@@ -48,11 +48,13 @@ export function otherShape({ camera, picture }, { kind, box, outlines }) {
   const edges = drawnBox(camera, box);
   const isClose = camera.zoom / picture.spacingMm >= CALCIFICATIONS_FROM;
   const rims = outlines.map((outline) => outline.map((point) => camera.toScreen(point)));
+  const top = rims.flat().sort((a, b) => a[1] - b[1])[0]; // a slanting artery is far from its box's corner
+  const [x, y] = top ?? edges;
   return svg(
     "g",
     { class: `other ${kind}` },
     ...(rims.length ? rims : [cornersOf(edges)]).map((points) => svg("polygon", { points })),
-    isClose && svg("text", { x: edges[0], y: edges[1] - 4 }, kind),
+    isClose && svg("text", { x, y: y - 6 }, kind),
   );
 }
 
