@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cad.core.geometry import Box, Region
+from cad.core.marks import Mark
 
 LEAST_SHARE = 0.25  # of the smaller region: what two equal boxes share with a corner at the middle
 LEAST_LIKENESS = 1 / 3  # intersection over union, for two files of one reading: half of each
@@ -38,19 +39,24 @@ def all_lesions(outlines: Sequence[Outline]) -> list[list[int]]:
     return sorted([*shared, *([index] for index in alone)], key=min)
 
 
-def denied_by(clear: Region, lesions: Sequence[Region]) -> list[int]:
+def denied_by(clear: Mark, lesions: Sequence[Mark]) -> list[int]:
     """Return the indices of the lesions that a reader rejects by calling a region clear.
 
     The box of one lesion answers for that one alone. Any other region must cover half of a lesion.
     """
-    offsets = [np.abs(np.subtract(each.bounds, clear.bounds)).max() for each in lesions]
-    if offsets and min(offsets) <= _ROUNDING_PX:
-        return [int(np.argmin(offsets))]
+    level = {at: each.region for at, each in enumerate(lesions) if _are_level(each, clear)}
+    offsets = {at: np.abs(np.subtract(level[at].bounds, clear.region.bounds)).max() for at in level}
+    if offsets and min(offsets.values()) <= _ROUNDING_PX:
+        return [min(offsets, key=offsets.__getitem__)]
     return [
         index
-        for index, each in enumerate(lesions)
-        if 2 * _shared_area(each, clear) >= _area(each.bounds, each)
+        for index, each in level.items()
+        if 2 * _shared_area(each, clear.region) >= _area(each.bounds, each)
     ]
+
+
+def _are_level(first: Mark | Outline, second: Mark | Outline) -> bool:
+    return not (first.slice and second.slice) or abs(first.slice - second.slice) <= _SLICES_APART
 
 
 def same_lesions(outlines: Sequence[Outline]) -> list[list[int]]:
@@ -114,7 +120,7 @@ def _pairs(
     """Yield each pair that may be one lesion, with its intersection over union."""
     for index, other in sorted(_rivals(outlines)):
         first, second = outlines[index], outlines[other]
-        if first.slice and second.slice and abs(first.slice - second.slice) > _SLICES_APART:
+        if not _are_level(first, second):
             continue
         shared = _shared_area(first.region, second.region)
         likeness = shared and round(shared / max(areas[index] + areas[other] - shared, shared), 9)

@@ -193,7 +193,7 @@ def _contradictions(name: str, entries: Sequence[Entry]) -> Iterator[str]:
 
 
 def _answered_both_ways(entries: Sequence[Entry]) -> Iterator[str]:
-    regions = [(identity(e.region), e) for e in entries if isinstance(e.region, Region)]
+    regions = [((identity(e.region), e.slice), e) for e in entries if isinstance(e.region, Region)]
     clusters = {key: entry.where for key, entry in regions if entry.label is Label.CLUSTER}
     for key, entry in regions:
         if entry.label is Label.CLEAR and key in clusters:

@@ -59,9 +59,9 @@ class Reading:
         return self._marks(Label.CLUSTER)
 
     @cached_property
-    def clear(self) -> tuple[Region, ...]:
+    def clear(self) -> tuple[Mark, ...]:
         """The regions that she rejected."""
-        return tuple(mark.region for mark in self._marks(Label.CLEAR))
+        return self._marks(Label.CLEAR)
 
     @property
     def positive(self) -> bool:

@@ -54,9 +54,9 @@ def settled(case: Case, readings: Sequence[Reading], rule: str = MAJORITY) -> Ca
     voters = _one_each(heard)
     findings = _findings(voters)
     denials = [
-        (number, region, denied_by(region, [each.mark.region for each in findings]))
+        (number, rejected.region, denied_by(rejected, [each.mark for each in findings]))
         for number, reading in enumerate(voters)
-        for region in reading.clear
+        for rejected in reading.clear
     ]
     whole = {number for number, reading in enumerate(voters) if reading.complete}
     marks: dict[_Verdict, list[Mark]] = {verdict: [] for verdict in _Verdict}

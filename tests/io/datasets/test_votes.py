@@ -9,6 +9,7 @@ from cad.io import read_dataset
 from tests.io import drawings
 from tests.io.pictures import HEIGHT, WIDTH, save_dicom
 from tests.io.workbooks import save_table
+from tests.volumes import save, tomo_object
 
 HEADER = ["image", "label", "x0", "y0", "x1", "y1"]
 A, NEAR_A, BESIDE_A, B = (4, 4, 34, 34), (6, 6, 32, 32), (10, 10, 40, 40), (30, 64, 60, 90)
@@ -207,3 +208,12 @@ def test_a_slice_that_is_no_frames_number_is_pointed_out(cell, folder):
 
     assert dataset.cases[0].clusters[0].slice is None
     assert "no whole number from 1" in dataset.warnings[0]
+
+
+@pytest.mark.parametrize(("rejected_on", "clusters"), [(3, 0), (14, 1)])
+def test_a_rejection_denies_only_the_lesion_at_its_own_depth(tmp_path, rejected_on, clusters):
+    save(tmp_path / "a.dcm", tomo_object())
+    first = answers(tmp_path / "1.csv", "R1", cluster(A), slice=2)
+    second = answers(tmp_path / "2.csv", "R2", clear(A), slice=rejected_on)
+    [case] = read_dataset(first, second).cases
+    assert (len(case.clusters), len(case.disputed)) == (clusters, 1 - clusters)
