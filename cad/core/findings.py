@@ -102,6 +102,12 @@ class Cluster:
     slice_range: tuple[int, int] | None = None
     depth_range_mm: tuple[float, float] | None = None
 
+    def described_if_outlined(self) -> "Cluster":
+        """Return it with no descriptors if it has no calcification, since they describe those."""
+        if self.calcifications:
+            return self
+        return replace(self, morphology=None, distribution=None, suspicion=None)
+
 
 @dataclass(frozen=True)
 class Other:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from cad.core.findings import Cluster, Result
+from cad.core.findings import Result
 from cad.core.mammogram import Mammogram
 from cad.detection.blocks import Blocks
 from cad.detection.methods.base import SCORE_DIGITS, Arrays
@@ -116,7 +116,8 @@ class Kinds(Maps):
             *blocks.arteries.findings(blocks.frame),
             *benign_findings(list(blocks.outlines), logits, blocks.frame),
         )
-        return replace(result, clusters=tuple(map(_if_outlined, result.clusters)), others=others)
+        clusters = tuple(each.described_if_outlined() for each in result.clusters)
+        return replace(result, clusters=clusters, others=others)
 
     def pack(self, measurement: Measurement) -> Arrays:
         """Return the measurement as arrays for the cache."""
@@ -129,13 +130,6 @@ class Kinds(Maps):
         arteries = Arteries(*(arrays[f"artery_{each.name}"] for each in fields(Arteries)))
         shared = vars(super().unpack(frame, arrays))
         return KindsMeasurement(**shared, arteries=arteries, benign=arrays["benign"])
-
-
-def _if_outlined(cluster: Cluster) -> Cluster:
-    """Descriptors are of calcifications, so a cluster that has none to show gets none."""
-    if cluster.calcifications:
-        return cluster
-    return replace(cluster, morphology=None, distribution=None, suspicion=None)
 
 
 def _outlined(

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cad.core.findings import DESCRIPTORS, Calcification, Cluster, Result, in_reading_order
+from cad.core.findings import Calcification, Cluster, Result, in_reading_order
 from cad.core.volume import Volume
 from cad.detection.volumes.echoes import without_echoes
 from cad.detection.volumes.sightings import (
@@ -111,10 +111,9 @@ def _cluster(volume: Volume, members: Sequence[Sighting], grains: Sequence[Grain
     )
     if cluster.extent_mm is None:  # the model outlines nothing
         return cluster
-    if not grains:
-        cluster = replace(cluster, **dict.fromkeys(DESCRIPTORS))
     own = in_reading_order(_calcification(volume, grain) for grain in grains)
-    return measure_cluster(replace(cluster, per_cm2=None, linearity=None), own, at.spacing_mm)
+    cluster = measure_cluster(replace(cluster, per_cm2=None, linearity=None), own, at.spacing_mm)
+    return cluster.described_if_outlined()
 
 
 def _calcification(volume: Volume, grain: Grain) -> Calcification:
