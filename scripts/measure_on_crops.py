@@ -2,7 +2,7 @@
 
     python scripts/measure_on_crops.py CBIS --model FILE
 
-The model must come from `make_default_model.py --fit-only`: the shipped one has seen these women.
+The model must come from `make_default_model --fit-only`: the shipped one has seen these women.
 A lesion is found if its crop holds a detection. False positives are counted on crops of masses.
 """
 
