@@ -23,7 +23,7 @@ from cad.io import read_case, read_dataset
 from cad.simulation.arteries import draw_artery
 from cad.simulation.scanner import typical_noise
 from scripts.benchmark_measures import CROP_PX, interval, normal_crops
-from scripts.shipped_data import kind_of, shippable_cases
+from scripts.make_default_model.cases import kind_of, shippable_cases
 
 FOLDS = 2
 
@@ -82,7 +82,7 @@ class Benchmark:
 
     def arteries(self) -> None:
         """The crops of arteries, each by a network that has not seen its woman."""
-        from scripts.make_default_model import Recipe, fit_shipped_network
+        from scripts.make_default_model.recipe import Recipe, fit_shipped_network
 
         cases, method = shippable_cases(self._data), self._model.method
         assert isinstance(method, Kinds)

@@ -24,7 +24,7 @@ from scripts.label_efficiency import arms, asking
 from scripts.label_efficiency.crops import PREVALENCES, Check, Floats, draw_women, summarise
 from scripts.label_efficiency.figure import Row, draw_figure
 from scripts.label_efficiency.network import simulated_preset
-from scripts.make_default_model import over_all
+from scripts.make_default_model.recipe import over_all
 
 SIZES = (5, 20, 80)
 

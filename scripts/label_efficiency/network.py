@@ -7,8 +7,8 @@ from cad.io.datasets import read_dataset
 from cad.training.network.pictures import read_picture
 from cad.training.network.schedule import annealing, fit_network
 from cad.training.presets import Preset
-from scripts.make_default_model import over
-from scripts.shipped_data import shippable_cases
+from scripts.make_default_model.cases import shippable_cases
+from scripts.make_default_model.recipe import over
 
 
 def simulated_preset(data: Path, work: Path, steps: int, seed: int) -> Preset:

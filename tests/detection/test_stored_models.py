@@ -1,4 +1,4 @@
-"""A stored model of version 1 of each method, and what it found in the sample data.
+"""A stored model of each version of each method, and what it found in the sample data.
 
 They are never made again. If one fails, a measurement has changed under every user's model: make
 the change a new version of the method, and keep the old one for the models that name it.
@@ -23,16 +23,21 @@ def largest_features(model_path, image):
 
 
 @pytest.mark.parametrize(
-    ("preset", "threshold", "rounding"),
-    [("maps", 0.2, 0.02), ("default", 0.1, 0.02), ("paper", 0.1, 0)],
+    ("preset", "version", "threshold", "rounding"),
+    [
+        ("maps", 2, 0.5, 0.02),
+        ("maps", 1, 0.2, 0.02),
+        ("default", 1, 0.1, 0.02),
+        ("paper", 1, 0.1, 0),
+    ],
 )
 @pytest.mark.parametrize("name", ["synthetic_02.dcm", "synthetic_11.png"])
 def test_a_stored_model_still_gives_its_recorded_clusters(
-    sample_data, preset, threshold, rounding, name
+    sample_data, preset, version, threshold, rounding, name
 ):
-    recorded = json.loads((FIXTURES / "clusters-1.json").read_text())[preset][name]
+    recorded = json.loads((FIXTURES / f"clusters-{version}.json").read_text())[preset][name]
     image = cad.read_mammogram(sample_data / name, spacing_mm=recorded["spacing_mm"])
-    path = FIXTURES / f"{preset}-1.cadmodel"
+    path = FIXTURES / f"{preset}-{version}.cadmodel"
 
     clusters = cad.Detector.load(path).detect(image, threshold=threshold).clusters
 

@@ -20,7 +20,7 @@ from cad.features.maps.candidates import NO_LESION
 from cad.features.maps.contrast import CELL_PX, Plane
 from cad.features.maps.layers import WITH_KINDS
 from cad.features.maps.network import Maps as NetworkMaps
-from cad.features.maps.plane import skin_cells
+from cad.features.maps.plane import outer_cells, skin_cells
 from cad.features.measurement import Frame, Measurement
 from cad.features.morphometry.outlines import Outlines
 from cad.features.morphometry.parting import parted
@@ -81,11 +81,12 @@ class Kinds(Maps):
             *_outlined(image, mapped, arteries),
         )
 
-    def _maps(self, contrast: Plane, tissue: Tissue) -> NetworkMaps:
-        """Nothing in the skin is a cluster, and its thin bright line is no artery."""
-        maps, skin = super()._maps(contrast, tissue), skin_cells(tissue)
+    def _maps(self, image: Mammogram, contrast: Plane, tissue: Tissue) -> NetworkMaps:
+        """Nothing in the skin is a cluster or an artery, nor anything doubtful beyond it."""
+        maps, outer = super()._maps(image, contrast, tissue), outer_cells(image, tissue)
+        skin = skin_cells(tissue, outer)
         for logits in (maps.clusters, maps.kinds["arterial"]):
-            np.minimum(logits, _IN_SKIN, out=logits, where=skin)
+            np.minimum(logits, _IN_SKIN, out=logits, where=skin | (outer & (logits < 0)))
         return maps
 
     def blocks(self, measurement: Measurement) -> KindsBlocks:

@@ -132,7 +132,7 @@ class Maps(Method):
         found, shared = mapped.calcifications, vars(mapped.measurement)
         return MapMeasurement(**shared, calcifications=found, outlines=found.outlined(image))
 
-    def _maps(self, contrast: Plane, tissue: Tissue) -> NetworkMaps:
+    def _maps(self, image: Mammogram, contrast: Plane, tissue: Tissue) -> NetworkMaps:
         return self.network.maps(contrast, searched_cells(tissue))
 
     def _mapped(self, image: Mammogram, least_calcium: float) -> Mapped:
@@ -140,7 +140,7 @@ class Maps(Method):
         frame, area = Frame.of(image), find_search_area(image)
         tissue = cut_plane(image, area)
         contrast = padded_contrast(tissue.plane)
-        maps, half = self._maps(contrast, tissue), shrink(contrast, 2)
+        maps, half = self._maps(image, contrast, tissue), shrink(contrast, 2)
         calcium = find_calcium(maps, half, least_calcium)
         lesions = find_candidates(maps, calcium)
         features = description.describe(lesions, calcium, maps, half, side_mm)

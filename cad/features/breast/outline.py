@@ -123,11 +123,16 @@ class Outline:
         self._thick_parts = morph(self._tissue, cv2.MORPH_OPEN, _NECK_MM)
 
     @cached_property
+    def breasts(self) -> Mask:
+        """The cells of the parts that are large enough to be a breast; or all of a crop."""
+        if self.level.size <= _LARGEST_CROP:
+            return np.ones(self.level.shape, bool)
+        return self._filled(_large(self._thick_parts))
+
+    @cached_property
     def search_area(self) -> Breast | None:
-        """The parts that are large enough to be a breast, with a margin; or all of a crop."""
-        mask = np.ones(self.level.shape, bool)
-        if mask.size > _LARGEST_CROP:
-            mask = morph(self._filled(_large(self._thick_parts)), cv2.MORPH_DILATE, _BEYOND_SKIN)
+        """Those parts, with a margin."""
+        mask = morph(self.breasts, cv2.MORPH_DILATE, _BEYOND_SKIN)
         return self._posed(mask) if mask.any() else None
 
     @cached_property

@@ -11,7 +11,8 @@ import cad
 from cad.detection.model import Model
 from cad.training.fingerprints import patient_fingerprint, picture_fingerprint
 from cad.training.network.rounds import Fitting
-from scripts.make_default_model import Recipe, main, rebuild
+from scripts.make_default_model.__main__ import main
+from scripts.make_default_model.recipe import Recipe, rebuild
 from tests.phantoms import HERE, SPACING_MM, phantom
 from tests.scripts.running import run_script
 

@@ -1,13 +1,5 @@
-"""Rebuild the default model: the network, the trees over it, and the threshold.
+"""The rounds of the shipped network, and the trees, thresholds and descriptors over it."""
 
-    python -m scripts.make_default_model DATA [--fit-only] [--out FILE] [--work FOLDER] [--jobs N]
-
-DATA holds the folders cbis, ddsm and digital, which the model card describes. It needs the
-extra `network`. The seed is fixed, and a run that was stopped goes on from its last round.
-To try the whole path quickly, give --steps N and another --out.
-"""
-
-import argparse
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -20,8 +12,8 @@ from cad.batch.outcome import Value
 from cad.batch.workers import Workers, map_images
 from cad.core.findings import ARTERIAL
 from cad.core.marks import Case
-from cad.detection.model import DEFAULT_MODEL, Model
-from cad.errors import CadError, DatasetError
+from cad.detection.model import Model
+from cad.errors import DatasetError
 from cad.features.maps.network import MapNetwork
 from cad.training.calibration import DetectionScorer
 from cad.training.descriptors import with_descriptors
@@ -32,7 +24,7 @@ from cad.training.network.schedule import annealing, fit_network, simulated_star
 from cad.training.presets import PRESETS, Inherited, Preset
 from cad.training.trainer import train_model
 from cad.training.volume_threshold import with_volume_threshold
-from scripts.shipped_data import is_understood, kind_of, shippable_cases
+from scripts.make_default_model.cases import is_understood, kind_of, shippable_cases
 
 SEED = 0
 FIRST_RATE, LATE_RATE = 4e-3, 8e-4
@@ -131,33 +123,3 @@ def over_all(
     if errors := [outcome.error for outcome in outcomes if outcome.error]:
         raise DatasetError("\n".join(errors))
     return [outcome.value for outcome in outcomes if outcome.value is not None]
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--out", type=Path, default=DEFAULT_MODEL)
-    parser.add_argument("--work", type=Path, default=Path("checkpoints"))
-    parser.add_argument(
-        "--fit-only", action="store_true", help="leave out the `check` women, to measure on them"
-    )
-    parser.add_argument("--steps", type=int, help="a trial: few rounds, of so many steps each")
-    parser.add_argument("--jobs", type=int, help="worker processes; by default one a core")
-    arguments = parser.parse_args()
-    if (steps := arguments.steps) and arguments.out == DEFAULT_MODEL:
-        parser.error("a trial with --steps would replace the shipped model; give --out FILE")
-
-    recipe = Recipe.of(steps)
-    if arguments.fit_only:
-        recipe = replace(recipe, refit=())
-    try:
-        model = rebuild(arguments.data, arguments.work, recipe, Workers(arguments.jobs))
-        model.save(arguments.out)
-    except CadError as error:
-        raise SystemExit(str(error)) from None
-    print(f"Wrote {arguments.out} ({arguments.out.stat().st_size / 1e6:.2f} MB).")
-    print(f"Threshold {model.threshold}: {model.about['threshold_rule']}.")
-
-
-if __name__ == "__main__":
-    main()
