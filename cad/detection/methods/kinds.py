@@ -13,6 +13,7 @@ from cad.detection.blocks import Blocks
 from cad.detection.methods.base import SCORE_DIGITS, Arrays
 from cad.detection.methods.maps import LesionBlocks, MapMeasurement, Mapped, Maps
 from cad.detection.methods.others import Arteries, benign_findings
+from cad.features.breast.outline import Outline
 from cad.features.breast.tissue import Tissue
 from cad.features.maps import description
 from cad.features.maps.arteries import Artery, find_arteries
@@ -20,7 +21,7 @@ from cad.features.maps.candidates import NO_LESION
 from cad.features.maps.contrast import CELL_PX, Plane
 from cad.features.maps.layers import WITH_KINDS
 from cad.features.maps.network import Maps as NetworkMaps
-from cad.features.maps.plane import outer_cells, skin_cells
+from cad.features.maps.plane import skin_cells
 from cad.features.measurement import Frame, Measurement
 from cad.features.morphometry.outlines import Outlines
 from cad.features.morphometry.parting import parted
@@ -33,6 +34,7 @@ _AMONG_OTHERS, _ALONE = -2.0, 0.5
 _LEAST_CONTRAST = 2.0  # a spot that the network doubts must stand out at least so far
 _LARGE_MM, _KNOWN = 1.0, -1.5
 _IN_SKIN = -5.0
+_ARRAYS = ("benign", "outside")
 # The ranks of the candidates that make a crowd, and the most that one counts for. The fullest
 # crowd divides every candidate's odds by three.
 _CROWD, _DOUBTFUL, _CROWD_WEIGHT = slice(5, 15), 0.5, 4.0
@@ -41,10 +43,17 @@ _VOUCHING_PLACES = 2  # an outline may lie this far from the network's calcium: 
 
 @dataclass(frozen=True, eq=False)
 class KindsMeasurement(MapMeasurement):
-    """It adds the arteries, and for each outlined calcification the log odds that it is benign."""
+    """What telling kinds apart adds.
+
+    Attributes:
+        arteries: Those that were found.
+        benign: For each outlined calcification, the log odds that it is benign.
+        outside: For each block, whether it lies beyond the breast's outline.
+    """
 
     arteries: Arteries
     benign: NDArray[np.float32]
+    outside: NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +62,12 @@ class KindsBlocks(LesionBlocks):
 
     arteries: Arteries
     benign: NDArray[np.float32]
+    outside: NDArray[np.bool_]
+
+    def ranked(self, scores: NDArray[np.float64]) -> list[int]:
+        """Beyond the outline, a block with no calcification lies on the film's edge or on air."""
+        calcified, ranked = set(self.outlines.owners.tolist()), super().ranked(scores)
+        return [index for index in ranked if index in calcified or not self.outside[index]]
 
     def _calcium_of(self, index: int) -> tuple[NDArray[np.float64], NDArray[np.floating]]:
         outlines, own = self.outlines, self.outlines.owners == index
@@ -73,27 +88,28 @@ class Kinds(Maps):
         mapped = self._mapped(image, _AMONG_OTHERS)
         points, arteries = mapped.measurement.measured_points, find_arteries(mapped.maps)
         kinds = description.describe_kinds(mapped.lesions, mapped.maps)
+        outlined = replace(mapped.measurement, breast_mask=image.derived(Outline).breasts)
         return KindsMeasurement(
             mapped.measurement.frame,
             replace(points, features=np.hstack([points.features, kinds])),
             mapped.measurement.breast_mask,
             mapped.calcifications,
             *_outlined(image, mapped, arteries),
+            ~outlined.contains(*points.points.T),
         )
 
-    def _maps(self, image: Mammogram, contrast: Plane, tissue: Tissue) -> NetworkMaps:
-        """Nothing in the skin is a cluster or an artery, nor anything doubtful beyond it."""
-        maps, outer = super()._maps(image, contrast, tissue), outer_cells(image, tissue)
-        skin = skin_cells(tissue, outer)
+    def _maps(self, contrast: Plane, tissue: Tissue) -> NetworkMaps:
+        """Nothing in the skin is a cluster, and its thin bright line is no artery."""
+        maps, skin = super()._maps(contrast, tissue), skin_cells(tissue)
         for logits in (maps.clusters, maps.kinds["arterial"]):
-            np.minimum(logits, _IN_SKIN, out=logits, where=skin | (outer & (logits < 0)))
+            np.minimum(logits, _IN_SKIN, out=logits, where=skin)
         return maps
 
     def blocks(self, measurement: Measurement) -> KindsBlocks:
         """Return the blocks as they were measured."""
         assert isinstance(measurement, KindsMeasurement)
-        shared = vars(super().blocks(measurement))
-        return KindsBlocks(**shared, arteries=measurement.arteries, benign=measurement.benign)
+        own = {name: getattr(measurement, name) for name in ("arteries", *_ARRAYS)}
+        return KindsBlocks(**vars(super().blocks(measurement)), **own)
 
     def in_context(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
         """Ask more of a cluster in a breast that is crowded with doubtful candidates.
@@ -124,13 +140,13 @@ class Kinds(Maps):
         """Return the measurement as arrays for the cache."""
         assert isinstance(measurement, KindsMeasurement)
         own = {f"artery_{name}": array for name, array in vars(measurement.arteries).items()}
-        return super().pack(measurement) | own | {"benign": measurement.benign}
+        return super().pack(measurement) | own | {n: getattr(measurement, n) for n in _ARRAYS}
 
     def unpack(self, frame: Frame, arrays: Arrays) -> KindsMeasurement:
         """Undo ``pack``."""
         arteries = Arteries(*(arrays[f"artery_{each.name}"] for each in fields(Arteries)))
         shared = vars(super().unpack(frame, arrays))
-        return KindsMeasurement(**shared, arteries=arteries, benign=arrays["benign"])
+        return KindsMeasurement(**shared, arteries=arteries, **{n: arrays[n] for n in _ARRAYS})
 
 
 def _outlined(

@@ -132,7 +132,7 @@ class Maps(Method):
         found, shared = mapped.calcifications, vars(mapped.measurement)
         return MapMeasurement(**shared, calcifications=found, outlines=found.outlined(image))
 
-    def _maps(self, image: Mammogram, contrast: Plane, tissue: Tissue) -> NetworkMaps:
+    def _maps(self, contrast: Plane, tissue: Tissue) -> NetworkMaps:
         return self.network.maps(contrast, searched_cells(tissue))
 
     def _mapped(self, image: Mammogram, least_calcium: float) -> Mapped:
@@ -140,7 +140,7 @@ class Maps(Method):
         frame, area = Frame.of(image), find_search_area(image)
         tissue = cut_plane(image, area)
         contrast = padded_contrast(tissue.plane)
-        maps, half = self._maps(image, contrast, tissue), shrink(contrast, 2)
+        maps, half = self._maps(contrast, tissue), shrink(contrast, 2)
         calcium = find_calcium(maps, half, least_calcium)
         lesions = find_candidates(maps, calcium)
         features = description.describe(lesions, calcium, maps, half, side_mm)
@@ -168,7 +168,7 @@ class Maps(Method):
         owned = blocks.outlines.by_owner()
         clusters = tuple(
             measure_cluster(cluster, in_reading_order(owned.pop(index, ())), result.spacing_mm)
-            for cluster, index in zip(result.clusters, _best_first(scores), strict=False)
+            for cluster, index in zip(result.clusters, blocks.ranked(scores), strict=False)
         )
         others = in_reading_order(each for own in owned.values() for each in own)
         result = replace(result, clusters=clusters, unclustered=others)
@@ -204,7 +204,11 @@ class LesionBlocks(Blocks):
 
     def group(self, scores: NDArray[np.float64]) -> list[Cluster]:
         """Return a cluster for each block."""
-        return [self._cluster(index, scores[index]) for index in _best_first(scores)]
+        return [self._cluster(index, scores[index]) for index in self.ranked(scores)]
+
+    def ranked(self, scores: NDArray[np.float64]) -> list[int]:
+        """Return the indices of the blocks that make clusters, best first."""
+        return [int(index) for index in np.argsort(-scores, kind="stable")]
 
     def _cluster(self, index: int, score: float) -> Cluster:
         point, (centres, extent) = self.measured_points.points[index], self._calcium_of(index)
@@ -224,7 +228,3 @@ def box_around(points: NDArray[np.floating], frame: Frame) -> NDArray[np.float64
     margin_px = _MARGIN_MM / frame.spacing_mm
     corners = np.hstack([points.min(axis=0) - margin_px, points.max(axis=0) + margin_px + 1])
     return np.asarray(np.clip(np.rint(corners), 0, [frame.width, frame.height] * 2))
-
-
-def _best_first(scores: NDArray[np.float64]) -> list[int]:
-    return [int(index) for index in np.argsort(-scores, kind="stable")]

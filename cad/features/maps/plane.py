@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from cad.core.mammogram import Mammogram
 from cad.features.breast import Breast
-from cad.features.breast.outline import Outline, morph
+from cad.features.breast.outline import morph
 from cad.features.breast.tissue import Tissue
 from cad.features.maps.contrast import (
     CELL_PX,
@@ -52,15 +52,10 @@ def searched_cells(tissue: Tissue) -> NDArray[np.bool_]:
     return tissue.contains(x[None, :], y[:, None])
 
 
-def outer_cells(image: Mammogram, tissue: Tissue) -> NDArray[np.bool_]:
-    """Tell which cells lie beyond the breast's outline, in the search area's margin or outside."""
-    outlined = tissue.breast.pose.apply(image.derived(Outline).breasts)
-    return ~searched_cells(replace(tissue, breast=replace(tissue.breast, posed_mask=outlined)))
-
-
-def skin_cells(tissue: Tissue, outer: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def skin_cells(tissue: Tissue) -> NDArray[np.bool_]:
     """Tell which cells lie beside the blank air of a digital image. On film the skin is dark."""
     plane = np.pad(tissue.plane, [(0, -n % CELL_PX) for n in tissue.plane.shape], "edge")
     cells = plane[::2, ::2].reshape(len(plane) // CELL_PX, CELL_PX // 2, -1, CELL_PX // 2)
     is_blank = cells.max(axis=1).max(axis=2) - cells.min(axis=1).min(axis=2) < _BLANK_STEPS
-    return morph(is_blank & outer, cv2.MORPH_DILATE, 2 * _SKIN_CELLS + 1)
+    in_breast = searched_cells(replace(tissue, breast=tissue.breast.without_margin()))
+    return morph(is_blank & ~in_breast, cv2.MORPH_DILATE, 2 * _SKIN_CELLS + 1)
