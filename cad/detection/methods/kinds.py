@@ -145,8 +145,8 @@ class Kinds(Maps):
     def unpack(self, frame: Frame, arrays: Arrays) -> KindsMeasurement:
         """Undo ``pack``."""
         arteries = Arteries(*(arrays[f"artery_{each.name}"] for each in fields(Arteries)))
-        shared = vars(super().unpack(frame, arrays))
-        return KindsMeasurement(**shared, arteries=arteries, **{n: arrays[n] for n in _ARRAYS})
+        shared = vars(super().unpack(frame, arrays)) | {name: arrays[name] for name in _ARRAYS}
+        return KindsMeasurement(**shared, arteries=arteries)
 
 
 def _outlined(
