@@ -145,8 +145,11 @@ class Kinds(Maps):
     def unpack(self, frame: Frame, arrays: Arrays) -> KindsMeasurement:
         """Undo ``pack``."""
         arteries = Arteries(*(arrays[f"artery_{each.name}"] for each in fields(Arteries)))
-        shared = vars(super().unpack(frame, arrays)) | {name: arrays[name] for name in _ARRAYS}
-        return KindsMeasurement(**shared, arteries=arteries)
+        shared, (benign, outside) = (
+            vars(super().unpack(frame, arrays)),
+            (arrays[n] for n in _ARRAYS),
+        )
+        return KindsMeasurement(**shared, arteries=arteries, benign=benign, outside=outside)
 
 
 def _outlined(
