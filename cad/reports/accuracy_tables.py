@@ -108,7 +108,7 @@ def _predictive(levels: Mapping[str, Metrics], end: _Endpoint) -> Table:
                 f"{point['prevalence']:g}, stated"
                 if point["stated"]
                 else f"{point['prevalence']:.3g}, in this set",
-                *(interval(point[key], _PREDICTIVE_DIGITS) for key in ("ppv", "npv")),
+                *(_predictive_value(point[key]) for key in ("ppv", "npv")),
             ]
             for name, point in points
         ],
@@ -117,6 +117,13 @@ def _predictive(levels: Mapping[str, Metrics], end: _Endpoint) -> Table:
         + f" {INTERVALS}",
         left=2,
     )
+
+
+def _predictive_value(estimate: Mapping[str, float] | None) -> str:
+    """Return it with one more digit where rounding would claim that a call is never wrong."""
+    value = estimate["value"] if estimate else 0
+    hidden = 0 < value < 1 and round(value, _PREDICTIVE_DIGITS) in (0, 1)
+    return interval(estimate, _PREDICTIVE_DIGITS + hidden)
 
 
 def _at_specificity(levels: Mapping[str, Metrics], end: _Endpoint) -> Table:

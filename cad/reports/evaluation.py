@@ -43,7 +43,7 @@ from cad.reports.evaluation_tables import (
 from cad.reports.methods import methods, reference_standard
 from cad.reports.pages import counted, data_url, write_page
 from cad.reports.tables import write_tables
-from cad.reports.wording import interval, level_name, source_of, unit_of
+from cad.reports.wording import credit_of, interval, level_name, unit_of
 
 _GAINED = style.FOUND._replace(name="gained")
 _LOST = style.MISSED._replace(name="lost")
@@ -125,7 +125,7 @@ class Report:
             anonymity = None if self.names else Anonymity(self._cases.values())
             metrics = anonymity.metrics(evaluation.metrics) if anonymity else evaluation.metrics
             tables = evaluation_tables(metrics, evaluation.rates)
-            source, paragraphs = source_of(metrics), methods(metrics, evaluation.hit)
+            source, paragraphs = credit_of(metrics), methods(metrics, evaluation.hit)
         for name, chart in charts.items():
             self.drawn.add_chart(figures_dir / name, chart, "" if name == "flow" else source)
 

@@ -11,10 +11,10 @@ from cad.reports.wording import (
     INTERVALS,
     NONE,
     Metrics,
+    credit_of,
     interval,
     mean_count,
     p_value,
-    source_of,
     unit_of,
 )
 
@@ -59,7 +59,7 @@ def reports_blocks(metrics: Metrics) -> bool:
 
 def manuscript_tables(metrics: Metrics, tables: Mapping[str, Table]) -> list[Table]:
     """Return the tables for a paper. They travel alone, so each says what gave its results."""
-    credit = f" Results of {source_of(metrics)}."
+    credit = f" Results of {credit_of(metrics)}."
     return [
         table if name == "cohort" else table._replace(note=table.note + credit)
         for name, table in tables.items()

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from cad.reports.pages import fixed
+from cad.reports.pages import counted, fixed
 
 Metrics = Mapping[str, Any]  # the content of metrics.json, or a part of it
 
@@ -56,3 +56,13 @@ def source_of(metrics: Metrics) -> str:
     start = settings.get("from")
     origin = f" from {model_label(start['name'], start['sha256'])}" if start else ""
     return f"the {settings['preset']} preset{origin}, cross-validated by {settings['split']}"
+
+
+def credit_of(metrics: Metrics) -> str:
+    """Return that source with the options that change its detections, which tell two runs apart."""
+    settings, parts = metrics["settings"], [source_of(metrics)]
+    if (threshold := settings.get("threshold")) is not None:
+        parts.append(f"at a threshold of {threshold:g}")
+    if least := settings.get("min_calcifications"):
+        parts.append(f"with at least {counted(least, 'calcification')}")
+    return ", ".join(parts)

@@ -78,6 +78,14 @@ def test_the_flow_diagram_has_a_box_for_each_kind_that_occurs():
     ]
 
 
+def test_the_flow_says_why_its_patients_do_not_add_up():
+    images = {"listed": 4, "scored": 4, "annotated": 2, "positive": 0, "normal": 2}
+    women = images | {"listed": 3, "scored": 3}  # one has a cluster and a normal breast
+    flow = {step: {"images": images[step], "patients": women[step]} for step in images}
+    texts = [text.get_text() for text in flow_figure(flow).axes[0].texts]
+    assert "A patient is counted in every box\nthat holds a picture of hers." in texts
+
+
 def test_a_figure_is_the_same_bytes_whatever_the_users_settings():
     first = [rendered(froc_figure(POINTS, "", "", None), form) for form in ("pdf", "svg")]
     with matplotlib.rc_context({"font.size": 30, "savefig.bbox": "tight"}):
