@@ -1,10 +1,7 @@
-"""Write the synthetic mammograms of sample_data/ and their marks.csv.
-
-Usage: python scripts/make_sample_data.py [FOLDER]
-"""
+"""The synthetic sample data: twelve phantoms as DICOM and PNG files, and their marks.csv."""
 
 import csv
-import sys
+import io
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -16,6 +13,7 @@ from pydicom import Dataset, uid
 from pydicom.dataset import FileMetaDataset
 from pydicom.encaps import encapsulate
 
+from cad.io.files import whole_file, write_text
 from cad.simulation.phantom import WHITE, make_phantom
 from cad.simulation.phantom_anatomy import View
 
@@ -132,14 +130,17 @@ def write_dicom(path: Path, pixels: NDArray[np.integer], sample: Sample) -> None
         dataset.file_meta.TransferSyntaxUID = uid.JPEG2000Lossless
         dataset.PixelData = encapsulate([bytes(stream)])
         dataset["PixelData"].VR = "OB"
-    dataset.save_as(path, enforce_file_format=True)
+    with whole_file(path) as file:
+        dataset.save_as(file, enforce_file_format=True)
 
 
 def write_png(path: Path, pixels: NDArray[np.integer]) -> None:
     air_rows = round(PNG_HEIGHT_MM / PNG_SPACING_MM) - len(pixels)
     text = PngImagePlugin.PngInfo()
     text.add_text("Description", LABEL)
-    Image.fromarray(np.pad(pixels, ((0, air_rows), (0, 0)))).save(path, pnginfo=text, optimize=True)
+    picture = Image.fromarray(np.pad(pixels, ((0, air_rows), (0, 0))))
+    with whole_file(path) as file:
+        picture.save(file, "PNG", pnginfo=text, optimize=True)
 
 
 def write_sample(folder: Path, number: int, sample: Sample) -> list[list[object]]:
@@ -165,14 +166,11 @@ def write_sample(folder: Path, number: int, sample: Sample) -> list[list[object]
     return [[*start, "normal" if sample.known else "unmarked", "", "", "", "", sample.side]]
 
 
-def main(folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    with (folder / "marks.csv").open("w", newline="", encoding="utf-8") as file:
-        marks = csv.writer(file, lineterminator="\n")
-        marks.writerow(["image", "patient", "spacing_mm", "label", "x0", "y0", "x1", "y1", "side"])
-        for number, sample in enumerate(SAMPLES, start=1):
-            marks.writerows(write_sample(folder, number, sample))
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parents[1] / "sample_data")
+def write_samples(folder: Path) -> None:
+    """Write every image, and then marks.csv."""
+    table = io.StringIO()
+    marks = csv.writer(table, lineterminator="\n")
+    marks.writerow(["image", "patient", "spacing_mm", "label", "x0", "y0", "x1", "y1", "side"])
+    for number, sample in enumerate(SAMPLES, start=1):
+        marks.writerows(write_sample(folder, number, sample))
+    write_text(folder / "marks.csv", table.getvalue())
