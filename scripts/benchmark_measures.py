@@ -1,4 +1,4 @@
-"""Measure the results in docs/measures.md.
+"""Measure the counts, sizes and suspicion in docs/evidence.md.
 
     python scripts/benchmark_measures.py DATA [PART...] [--model FILE] [--groups N]
 

@@ -4,6 +4,10 @@
 
 FOLDER holds bupa.arff, colic.arff and so on; a table that is not there is left out. Each of the
 papers' tables is printed and saved as CSV, and each figure is saved as PNG.
+
+The parts are li-zhou, sizes, ensemble, tanha and trees. In Tanha's protocol 30% of the rows are
+tested and 10% of the rest are labelled; a cell varies by up to 10 points between repeats, so single
+cells say little.
 """
 
 import argparse
@@ -210,7 +214,7 @@ def tanha_labelled_shares(study: Study) -> None:
     study.figure("tanha-fig-4", curves_figure(panels, "Labelled (%)", "Accuracy (%)"))
 
 
-# Each part, and the repeats behind docs/reproduction.md.
+# Each part, and the repeats behind docs/evidence.md.
 PARTS = {
     "li-zhou": (li_zhou, 10),
     "sizes": (sizes, 2),

@@ -34,7 +34,7 @@ class Block:
 
 @dataclass(frozen=True)
 class Calcification:
-    """One suspected calcification. docs/measures.md defines its measures.
+    """One suspected calcification. docs/results.md defines its measures.
 
     Attributes:
         x: The column of its centre.

@@ -1,4 +1,4 @@
-"""Results as rows for clusters, images, breasts and exams. docs/exams.md has the columns.
+"""Results as rows for clusters, images, breasts and exams. docs/results.md has the columns.
 
 Only what the manifest keeps of each image is held. Results are read back one at a time.
 """

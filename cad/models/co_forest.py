@@ -16,6 +16,21 @@ class CoForestClassifier(StagedTrees):
 
     Rows whose ``y`` is -1 or missing are unlabelled. With none, this is a plain random forest.
 
+    The code follows the paper's Table I, and settles what that leaves open:
+
+    - The trees are scikit-learn's, unpruned, and split by information gain. A leaf that holds
+      several classes splits its vote among them.
+    - The first weight W is min(unlabelled rows / 10, 100), as in the authors' code. The paper's 0
+      would select nothing.
+    - The error is estimated on every labelled row that has a vote, and out of bag in the first
+      iteration only. A tree whose error is 0 has no bound on its subsample, and never changes
+      again.
+    - The error and its product with W must both be lower than at the tree's last refit, so the loop
+      always ends. Like Table I, this does not also require W to grow, as condition (6) does.
+
+    ``staged_predict`` and ``staged_predict_proba`` start at iteration 0, the supervised forest.
+    ``to_forest(iteration)`` gives flat arrays that predict without scikit-learn.
+
     Args:
         n_estimators: The number of trees. Many trees soon grow alike: see ``CoForestEnsemble``.
         threshold: The share of the other trees' votes that a pseudo-label must exceed.

@@ -27,6 +27,15 @@ class CoForestEnsemble(StagedTrees):
     Six trees give few score levels, and the trees of one large Co-Forest grow alike. Here each
     member is refined on its own. Rows whose ``y`` is -1 are unlabelled.
 
+    ``fit(X, y, groups=patients)`` validates on an ensemble a sixth of the size, by the average
+    precision of the rarer classes. An iteration is kept only if it beats both the supervised start
+    and the same trees refit on all labelled rows, by 0.005 and by two standard errors of a
+    jackknife over groups.
+
+    ``fit(X, y, beliefs=probabilities)`` lets another model teach first. In iteration 1 each tree
+    draws 150 unlabelled rows for each class, and learns those beliefs as soft labels. Co-Forest's
+    own iterations follow, and must beat that one.
+
     Args:
         n_members: The number of Co-Forests.
         n_estimators: The trees in each.

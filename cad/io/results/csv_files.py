@@ -1,4 +1,4 @@
-"""The tables that sum up a run of detection. docs/detect.md describes their columns."""
+"""The tables that sum up a run of detection. docs/results.md describes their columns."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The JSON file that holds one image's result. docs/detect.md describes the format."""
+"""The JSON file that holds one image's result. docs/results.md describes the format."""
 
 import json
 import re

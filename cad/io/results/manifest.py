@@ -1,4 +1,4 @@
-"""The manifest, which says what a results folder holds. docs/detect.md describes its format."""
+"""The manifest, which says what a results folder holds. docs/results.md describes its format."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence

@@ -56,6 +56,20 @@ def read_table(
 ) -> Table:
     """Read ARFF, CSV or a workbook. A row whose class is empty or ``?`` is unlabelled.
 
+    An error names the row and the column. ARFF may be dense or sparse, but may have no row weights.
+    In a CSV file or a workbook:
+
+    - An empty cell, ``?``, ``NA``, ``N/A``, ``#N/A``, ``NaN`` or ``null`` is missing, and in the
+      class column unlabelled. ``-1`` is a class.
+    - Numbers may have decimal commas, grouped digits, ``%``, a currency sign, or one unit for a
+      column. ``1,200`` is refused if nothing tells which the comma is.
+    - Text in a column of mostly numbers is an error, so that a typing slip does not make it
+      nominal.
+    - ``benign``, ``Benign`` and ``benign.`` are one category, with a warning.
+    - An identifier is left out, with a warning: text that differs in each of 20 or more rows, or
+      distinct whole numbers under a name such as ``id``.
+    - With no header, the first row is data, with a warning.
+
     Args:
         path: The file, known by its content.
         target: The class column. By default one named class, label or target, else the last.

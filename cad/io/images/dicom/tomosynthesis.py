@@ -1,4 +1,4 @@
-"""Which part of a tomosynthesis exam a file is, if any. docs/tomosynthesis.md lists the forms."""
+"""Which part of a tomosynthesis exam a file is, if any. docs/inputs.md lists the forms."""
 
 import re
 from enum import Enum, auto

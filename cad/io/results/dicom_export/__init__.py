@@ -1,4 +1,35 @@
-"""Findings as DICOM objects that a viewer shows on the source image. Needs highdicom."""
+"""Findings as DICOM objects that a viewer shows on the source image. Needs highdicom.
+
+A study gains four series, and one more for each image's segmentation. The picture has the research
+notice, and no annotation or file name. A TID 1500 report has each cluster's box, score, side and
+extent, and then the model and the threshold; an exam's report repeats its images' under the same
+tracking UIDs. The segmentation has a red segment for each cluster, and a blue one for the other
+calcifications. The CAD SR lists the images that count, each detection's centre, box and number of
+calcifications, and the images that failed. Two detections that pair are one composite feature. It
+has no lengths, since PixelMed takes a length or a number but not both.
+
+So that a result always gives the same bytes, an object's content date and time are the study's, or
+1970 if it has none. Our objects are known again by their Manufacturer and Model Name, both
+``mammo-cad``.
+
+Three choices serve OHIF. Each box is repeated under its score. A report without findings has the
+title Oncology Measurement Report. A segmentation states a pixel spacing and axes, though it has no
+frame of reference. ``scripts/check_in_ohif.py`` checks what OHIF shows.
+
+In a volume, objects refer to a slice by its frame number, or to its own file in a series. A report
+puts a box on the cluster's middle slice, and the presentation state on every slice of its range.
+
+Unusual sources:
+
+- With no clusters, every object is written, and says so.
+- MONOCHROME1, raw data and negatives are shown with calcium bright.
+- The state has the first window, or else the VOI table, or else the range of the pixels. An image
+  that is stored in colour gets no state.
+- With no spacing, or no outlined calcifications, a report has no lengths.
+- Missing or illegal patient tags are left empty. A side or an orientation is never guessed.
+- With no SOP class, that of the file meta information is used, or else Digital Mammography For
+  Presentation.
+"""
 
 import os
 import warnings
