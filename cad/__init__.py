@@ -21,6 +21,7 @@ __all__ = [
     "read_mammogram",
     "readers",
     "review",
+    "sample",
     "suggest",
     "train",
 ]
@@ -41,6 +42,7 @@ _HOMES = {
     "read_mammogram": "cad.io",
     "readers": "cad.workflows.readers",
     "review": "cad.workflows.review",
+    "sample": "cad.workflows.sample",
     "suggest": "cad.workflows.suggest",
     "train": "cad.workflows.train",
 }
@@ -62,6 +64,7 @@ if TYPE_CHECKING:
     from cad.workflows.push import push
     from cad.workflows.readers import readers
     from cad.workflows.review import review
+    from cad.workflows.sample import sample
     from cad.workflows.suggest import suggest
     from cad.workflows.train import train
 

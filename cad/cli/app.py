@@ -20,7 +20,7 @@ from cad.errors import CadError, SettingsError, way_out
 # In the order of `cad --help`. Each is a function in the module of its name.
 COMMANDS = (
     *("detect", "review", "calibrate", "train", "suggest", "evaluate", "figures", "contrast"),
-    *("readers", "compare", "info", "pull", "push"),
+    *("readers", "compare", "info", "pull", "push", "sample"),
 )
 
 

@@ -10,7 +10,7 @@ from cad.io.delimited import write_csv
 from cad.io.lock import hold_folder
 from cad.reports.evaluation_tables import contrast_table
 from cad.reports.tables import write_tables
-from cad.reports.wording import source_of, unit_of
+from cad.reports.wording import credit_of, unit_of
 from cad.workflows.paths import AnyPath
 
 
@@ -54,7 +54,7 @@ def _source(side: str, folder: Path) -> str:
     """Say what gave one side's results. A supplied table's name is not for publishing."""
     metrics = read_metrics(folder)
     with understanding(folder / METRICS):
-        return f"{side} is {source_of({'settings': metrics['settings'] | {'detections': None}})}."
+        return f"{side} is {credit_of({'settings': metrics['settings'] | {'detections': None}})}."
 
 
 def _draw(found: Contrast, names: list[str], sources: list[str], out: Path) -> None:

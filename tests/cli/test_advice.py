@@ -24,7 +24,9 @@ from tests.io.pictures import PICTURE, save_raster
 
 GROUP = typer.main.get_command(app)
 COMMANDS = {name: GROUP.get_command(None, name) for name in GROUP.list_commands(None)}
-READING_IMAGES = sorted(set(COMMANDS) - {"contrast", "compare", "readers", "pull", "push"})
+READING_IMAGES = sorted(
+    set(COMMANDS) - {"contrast", "compare", "readers", "pull", "push", "sample"}
+)
 
 
 def shared_messages(folder):

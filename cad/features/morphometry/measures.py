@@ -1,4 +1,4 @@
-"""The measures of one calcification, and of a cluster. docs/measures.md defines them."""
+"""The measures of one calcification, and of a cluster. docs/results.md defines them."""
 
 import math
 from collections.abc import Sequence
