@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable
 from contextlib import AbstractContextManager, closing, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cad.batch.cache import cache_folder
 from cad.batch.outcome import Failure, Item, Outcome, Value, attempt
@@ -29,6 +29,12 @@ class Workers:
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
             raise SettingsError(f"--jobs is {self.jobs}; give 1 or more, or omit it for all cores.")
+
+    def within(self, stage: str) -> "Workers":
+        """Return the same workers, whose progress is shown as part of a longer run's stage."""
+        if not (show := self.progress):
+            return self
+        return replace(self, progress=lambda title, total: show(f"{stage}. {title}", total))
 
 
 def map_images(

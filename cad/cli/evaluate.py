@@ -1,5 +1,6 @@
 """``cad evaluate``."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,6 +20,8 @@ def evaluate(
     out: options.OutFolder,
     preset: options.Preset = None,
     from_model: options.FromModel = None,
+    network: options.Network = False,
+    device: options.Device = None,
     model: options.Model = None,
     detections: Annotated[
         Path | None,
@@ -81,7 +84,9 @@ def evaluate(
     from cad.workflows.evaluate_plan import Plan, choose_repeats, choose_subject
 
     learners = learner or ()
-    subject = choose_subject(model, detections, preset, learners, block_mm, block_px, from_model)
+    subject = choose_subject(
+        model, detections, preset, learners, block_mm, block_px, from_model, network, device
+    )
     repeats = choose_repeats(subject, repeats)
     judging = threshold, HitRule.parse(hit), min_calcifications
     stated = tuple(prevalence or ()), specificity
@@ -105,6 +110,7 @@ def evaluate(
 
 def _show_cohort(metrics: Mapping[str, Any]) -> None:
     from cad.reports.methods import reference_standard
+    from cad.reports.network import folds_verdict, networks_of
 
     cohort, settings, count = metrics["cohort"], metrics["settings"], console.count
     kinds = [f"{cohort[f'{kind}_images']:,} {kind}" for kind in ("normal", "unmarked")]
@@ -134,6 +140,8 @@ def _show_cohort(metrics: Mapping[str, Any]) -> None:
             f"{settings['folds']} folds by {settings['split']}{leak}, "
             f"{count(settings['repeats'], 'repeat')}, seed {settings['seed']}."
         )
+        if networks := networks_of(metrics):
+            console.say(textwrap.fill(folds_verdict(networks), console.NOTE_COLUMNS))
 
 
 def _show_results(metrics: Mapping[str, Any], iterations: Sequence[Mapping[str, Any]]) -> None:
@@ -143,7 +151,7 @@ def _show_results(metrics: Mapping[str, Any], iterations: Sequence[Mapping[str, 
     tables = evaluation_tables(metrics, list(map(rates_of, iterations)))
     is_about_blocks = metrics["settings"]["preset"] == "paper"
     of_blocks, others = _OF_BLOCKS * reports_blocks(metrics), _OF_IMAGES + _OF_CANCER
-    for name in of_blocks + others if is_about_blocks else others + of_blocks:
+    for name in of_blocks + others if is_about_blocks else (*others, "network", *of_blocks):
         if name in tables:
             console.titled_table(tables[name])
     if chief := headlines(metrics):

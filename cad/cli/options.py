@@ -26,7 +26,14 @@ Model = Annotated[
 ]
 FromModel = Annotated[
     Path | None,
-    typer.Option("--from", metavar="MODEL", help="Start from this model's trees, or `default`'s."),
+    typer.Option("--from", metavar="MODEL", help="Start from this model, or from `default`."),
+]
+Network = Annotated[
+    bool, typer.Option("--network", help="Go on fitting the network too. It needs PyTorch.")
+]
+Device = Annotated[
+    str | None,
+    typer.Option("--device", metavar="DEVICE", help="Where, such as cuda. [default: cpu]"),
 ]
 OutModel = Annotated[
     Path, typer.Option("--out", "-o", metavar="FILE", help="The model file to write.")

@@ -1,5 +1,6 @@
 """``cad train``."""
 
+import textwrap
 from typing import Annotated, Any
 
 import typer
@@ -12,6 +13,8 @@ def train(
     out: options.OutModel,
     preset: options.Preset = None,
     from_model: options.FromModel = None,
+    network: options.Network = False,
+    device: options.Device = None,
     learner: Annotated[
         str | None, typer.Option(metavar="NAME", help="A learner in place of the preset's.")
     ] = None,
@@ -28,7 +31,8 @@ def train(
     from cad.training.presets import choose_preset
     from cad.workflows.train import run_training
 
-    chosen = choose_preset(preset, (learner,) if learner else (), block_mm, block_px, from_model)
+    learners = (learner,) if learner else ()
+    chosen = choose_preset(preset, learners, block_mm, block_px, from_model, network, device)
     trained = run_training(
         datasets, out, chosen, spacing, invert, seed, options.workers(jobs, scheduler), readers
     )
@@ -48,6 +52,8 @@ def _show(about: dict[str, Any]) -> None:
         f"Trained {about['learner']} on {count(on['images'], 'image')} of "
         f"{count(on['patients'], 'patient')}, with {count(on['clusters'], 'marked cluster')}."
     )
+    if "network" in about:
+        _show_network(about["network"])
     console.say(
         f"Blocks: {on['positive_blocks']:,} positive, {on['negative_blocks']:,} negative and "
         f"{on['unlabelled_blocks']:,} unlabelled."
@@ -70,6 +76,14 @@ def _show(about: dict[str, Any]) -> None:
     if "adaptation" in about:
         console.say(_against_start(**about["adaptation"]))
     console.say(f"Threshold {about['threshold']:g}: {about['threshold_rule']}.")
+
+
+def _show_network(account: dict[str, Any]) -> None:
+    from cad.reports.network import network_table, verdict
+
+    if account["iterations"]:
+        console.titled_table(network_table([account]))
+    console.say(f"\n{textwrap.fill(verdict(account), console.NOTE_COLUMNS)}\n")
 
 
 def _against_start(

@@ -24,7 +24,7 @@ def _learnt_from(pictures: Pictures, seen: Set[str], finished: bool) -> Iterator
     known = sum(fingerprint in seen for _, fingerprint in pictures)
     others = [case for case, fingerprint in pictures if fingerprint not in seen]
     related = [case.patient for case in others if patient_fingerprint(case.patient) in seen]
-    learner = "The model" if finished else "The network, which no fold fits again,"
+    learner = "The model" if finished else "The network, which every fold starts with,"
     if known:
         yield (
             f"{learner} was trained on {known:,} of these {len(pictures):,} images, so the "

@@ -29,7 +29,9 @@ def of_model(model: Model, pictures: Pictures, unit: str) -> dict[str, Any]:
 
 def of_folds(preset: Preset, repeats: Sequence[Repeat], pictures: Pictures) -> dict[str, Any]:
     """Return it for a cross-validation. The threshold's rule is that of the first fold."""
+    networks = [judge.network for repeat in repeats for judge in repeat.judges if judge.network]
     return {
+        **({"networks": networks} if networks else {}),
         "method": preset.features.kind,
         "threshold_rule": repeats[0].judges[0].threshold_rule if repeats else None,
         "seen_images": _seen(frozenset(preset.inherited().seen), pictures),

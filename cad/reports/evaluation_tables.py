@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from cad.evaluation.folder import Rates, pooled_rates
 from cad.evaluation.images.contrast import Contrast, Difference
 from cad.reports.accuracy_tables import cancer_tables, classification_tables
+from cad.reports.network import network_table, networks_of
 from cad.reports.pages import counted, fixed
 from cad.reports.tables import Table
 from cad.reports.wording import (
@@ -48,6 +49,7 @@ def evaluation_tables(metrics: Metrics, rates: Sequence[Rates]) -> dict[str, Tab
             tables[f"blocks-{blocks}"] = _block_counts(own, metrics["learner_titles"])
             if metrics["settings"]["preset"]:
                 tables[f"folds-{blocks}"] = _fold_means(own, metrics["learner_titles"])
+    tables["network"] = network_table(networks_of(metrics))
     return {name: table for name, table in tables.items() if table.rows}
 
 

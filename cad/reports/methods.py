@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from cad.detection.matching import HitRule
 from cad.evaluation.intervals import RESAMPLES
+from cad.reports.network import folds_verdict, networks_of
 from cad.reports.pages import counted
 from cad.reports.wording import Metrics, source_of, unit_of
 
@@ -17,6 +18,12 @@ _METHODS = {
     "specks": "decision trees score groups of bright spots",
     "grid": "blocks of tissue are classified by five features, after Li and Zhou (2007)",
 }
+_SHIPPED_NETWORK = (
+    "The network that ships with the software was fitted on crops of CBIS-DDSM, a few whole "
+    "mammograms and simulated calcium. Its design, and a rule that lowers the scores in a breast "
+    "crowded with candidates, were chosen after seeing results on the public data sets that the "
+    "model card names, so a test on any of those is not independent."
+)
 
 
 def methods(metrics: Metrics, hit: HitRule) -> dict[str, str]:
@@ -62,7 +69,10 @@ def _data(metrics: Metrics) -> Iterator[str]:
     listed = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count)
     yield f"The study had {pictures} of {counted(cohort['patients'], 'patient')}: {listed}."
     if unscored := [kind for kind in ("unmarked", "disputed") if kinds[kind]]:
-        yield f"Whether the {' and '.join(unscored)} {unit}s hold a cluster was taken as unknown."
+        yield (
+            f"Whether the {' and '.join(unscored)} {unit}s hold a cluster was taken as unknown, so "
+            "they count as neither positive nor negative."
+        )
     if left_out := len(metrics["left_out"]):
         yield f"Not counted above: {counted(left_out, unit)} that could not be analysed."
 
@@ -89,6 +99,8 @@ def _detector(metrics: Metrics) -> Iterator[str]:
         yield f"Clusters were detected by the {settings['preset']} preset of {software}."
         yield from how
         yield from _folds(metrics)
+    if known.get("method") == "maps":
+        yield _SHIPPED_NETWORK
     if least := settings.get("min_calcifications"):
         yield f"Detections of fewer than {counted(least, 'calcification')} were left out."
     if seen := known.get("seen_images"):
@@ -114,7 +126,9 @@ def _folds(metrics: Metrics) -> Iterator[str]:
     )
     if "from" in settings:
         yield f"Each fold's training started from the model “{settings['from']['name']}”."
-    if (metrics.get("detector") or {}).get("method") == "maps":
+    if networks := networks_of(metrics):
+        yield folds_verdict(networks)
+    elif (metrics.get("detector") or {}).get("method") == "maps":
         yield "The network was not fitted again."
     if by_block:
         yield "One patient's tissue was both trained and tested on, so the rates are optimistic."
@@ -136,7 +150,7 @@ def _threshold(metrics: Metrics) -> Iterator[str]:
     elif settings["model"]:
         yield f"The operating point is the threshold{score} that is stored in the model."
         worded = re.sub(r"^1 false positives", "1 false positive", str(rule))
-        yield f"It had been set by this rule: {worded}." if rule else "[Say how it was obtained.]"
+        yield f"The model records its rule as “{worded}”." if rule else "[Say how it was obtained.]"
         if known.get("shipped"):
             yield (
                 "The developers chose that rule after seeing results on the public data sets that "

@@ -55,6 +55,7 @@ def source_of(metrics: Metrics) -> str:
         return f"the detections in {settings.get('detections') or 'a supplied table'}"
     start = settings.get("from")
     origin = f" from {model_label(start['name'], start['sha256'])}" if start else ""
+    origin += " with the network fitted again" * bool(settings.get("network"))
     return f"the {settings['preset']} preset{origin}, cross-validated by {settings['split']}"
 
 

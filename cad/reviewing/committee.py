@@ -1,7 +1,6 @@
-"""Query by committee: the unlabelled regions on which a forest's trees disagree most."""
+"""Choosing the unlabelled regions whose answers teach a model most."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,8 +12,11 @@ from cad.detection.blocks import Blocks
 from cad.forest import Forest
 from cad.training.labels import POSITIVE, UNLABELLED, label_blocks
 
-# One breast full of benign specks could otherwise take every question.
-_SAME_PATIENT_DISCOUNT = 0.5
+_LOWEST_SHARE = 0.5  # of the threshold: below that lies plain tissue, which teaches nothing
+# In score, for each region already taken from a patient. One breast full of benign calcium could
+# otherwise take every question.
+_SAME_PATIENT_COST = 0.1
+_GOLDEN_STEP = (5**0.5 - 1) / 2  # whose multiples spread evenly, however few are taken
 
 
 @dataclass(frozen=True)
@@ -36,35 +38,40 @@ class Query:
 
 
 def open_queries(case: Case, blocks: Blocks, forest: Forest) -> list[Query]:
-    """Return an image's unlabelled regions, none overlapping another, the most disputed first."""
+    """Return an image's unlabelled regions, none overlapping another, the likeliest first."""
     votes = forest.tree_proba(blocks.measured_points.features)[:, :, POSITIVE].astype(np.float64)
     scores, disagreements = votes.mean(axis=1).round(4), (2 * votes.std(axis=1)).round(4)
     boxes, is_open = blocks.boxes, label_blocks(blocks, case) == UNLABELLED
-    queries = [
+    return [
         Query(case, tuple(boxes[i].tolist()), float(scores[i]), float(disagreements[i]))
         for i in _peaks(boxes, scores)
         if is_open[i]
     ]
-    return sorted(queries, key=lambda query: -query.disagreement)
 
 
-def most_disputed(queries: Iterable[Query], count: int) -> list[Query]:
-    """Pick by disagreement, which counts for less with each region picked from that patient."""
-    earlier: Counter[str] = Counter()
-    ranked = []
-    for query in sorted(queries, key=lambda query: -query.disagreement):
-        place = earlier[query.case.patient]
-        earlier[query.case.patient] += 1
-        ranked.append((-query.disagreement * _SAME_PATIENT_DISCOUNT**place, place, query))
-    ranked.sort(key=lambda entry: entry[:2])
-    return [query for *_, query in ranked[:count]]
+def spread_over_scores(queries: Sequence[Query], count: int, threshold: float) -> list[Query]:
+    """Pick regions whose scores spread evenly, from the best down to well below the threshold.
+
+    Doubtful regions alone would show a model few plain clusters, and none of the false positives
+    of which it is sure. A reader who stops early has answered such a spread too.
+    """
+    if not queries:
+        return []
+    scores = np.array([query.score for query in queries])
+    _, patients = np.unique([query.case.patient for query in queries], return_inverse=True)
+    best, costs, picked = scores.max(), np.zeros(len(queries)), []
+    span = max(best - _LOWEST_SHARE * threshold, 0)
+    for place in range(min(count, len(queries))):
+        aim = best - span * (place * _GOLDEN_STEP % 1)
+        index = int(np.argmin(np.abs(scores - aim) + costs))
+        picked.append(queries[index])
+        costs[patients == patients[index]] += _SAME_PATIENT_COST
+        costs[index] = np.inf
+    return picked
 
 
 def _peaks(boxes: NDArray[np.int64], scores: NDArray[np.float64]) -> list[int]:
-    """Return the best block of each place.
-
-    Trees always disagree about the rim of a plain cluster, and nobody needs to be asked about that.
-    """
+    """Return the best block of each place: nobody needs to be asked about a cluster's rim."""
     free = np.ones(len(boxes), dtype=bool)
     peaks = []
     for index in np.argsort(-scores, kind="stable").tolist():

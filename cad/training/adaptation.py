@@ -1,14 +1,13 @@
 """How many of the votes new trees earn, beside those of the model that training starts from."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from cad.training.calibration import MEAN_RATES, threshold_for
-from cad.training.held_out import Fold, Scored, showing_false_positives
+from cad.training.calibration import MEAN_RATES
+from cad.training.comparison import compare
+from cad.training.held_out import Fold, showing_false_positives
 
 _SHARES = (0.25, 0.5, 0.75)
 _STANDARD_ERRORS = 2.0  # about one-sided 5%, allowing for the choice among three shares
@@ -40,26 +39,10 @@ def adapt(folds: Sequence[Fold], start: str) -> Adaptation:
     }
     if not showing_false_positives(scored[0]):
         return Adaptation(start)
-    lesions = _by_patient(scored[0], np.full(1, -np.inf))
-    found = {share: _by_patient(images, _thresholds(images)) for share, images in scored.items()}
-    best = max(_SHARES, key=lambda share: found[share].sum())
-    before, after = (found[share].sum() / lesions.sum() for share in (0, best))
-    residuals = found[best] - found[0] - (after - before) * lesions
-    error = residuals.std(ddof=1) * np.sqrt(len(lesions)) / lesions.sum()
+    best, gain = max(
+        ((share, compare(scored[0], scored[share], MEAN_RATES)) for share in _SHARES),
+        key=lambda pair: pair[1].after,
+    )
     # However alike the patients are, less than one whole lesion is no evidence.
-    is_clear = after - before > max(_STANDARD_ERRORS * error, 1 / lesions.sum())
-    return Adaptation(start, best * bool(is_clear), *np.round([before, after, error], 4).tolist())
-
-
-def _thresholds(images: Sequence[Scored]) -> NDArray[np.float64]:
-    false_scores = [image.false_scores for image in showing_false_positives(images)]
-    return np.array([threshold_for(false_scores, rate) for rate in MEAN_RATES])
-
-
-def _by_patient(images: Sequence[Scored], thresholds: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Return how many lesions of each marked patient are found, as a mean over thresholds."""
-    found: dict[str, float] = defaultdict(float)
-    for image in images:
-        for score in image.lesion_scores:
-            found[image.case.patient] += float(np.mean(score >= thresholds))
-    return np.array(list(found.values()))
+    is_clear = gain.after - gain.before > max(_STANDARD_ERRORS * gain.error, 1 / gain.lesions)
+    return Adaptation(start, best * is_clear, *np.round(gain[:3], 4).tolist())

@@ -16,7 +16,7 @@ from cad.training.labels import NEGATIVE, POSITIVE
 from cad.training.learners import export_forest, fit_learner, staged_proba
 from cad.training.measured_cases import MeasuredCase
 from cad.training.presets import Preset
-from cad.training.sampling import Rows, candidate_rows, paper_rows
+from cad.training.sampling import Rows, candidate_rows, paper_rows, tutored
 
 MAJORITY = 0.501  # scores reach a threshold, so this makes a tied vote negative
 
@@ -91,6 +91,8 @@ def fit_rows(rows: Rows, method: Method, preset: Preset, seed: int) -> Fit:
             "No block of the training images is known to be clear. Add `clear` regions, or a "
             "marked image with no `unmarked` row."
         )
+    if preset.tutored:
+        rows = tutored(rows, method, np.random.default_rng(seed))
     weights = None if (rows.weights == 1).all() else rows.weights
     learners = {
         name: fit_learner(

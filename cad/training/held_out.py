@@ -51,15 +51,18 @@ class Fold:
         return [_score(image, fitted) for image in self.images]
 
 
-def hold_out(images: Sequence[MeasuredCase], preset: Preset, final: Fit, seed: int) -> list[Fold]:
-    """Fit again without each fold of patients. With too few marked ones, there are no folds."""
+def training_folds(images: Sequence[MeasuredCase], seed: int) -> dict[str, int]:
+    """Return each patient's fold, or nothing if too few are marked to hold any out."""
     cases = [image.case for image in images]
     count = min(_FOLDS, len(marked_patients(cases)))
-    if count < 2:
-        return []
-    fold_of, preset = deal_folds(cases, count, np.random.default_rng(seed)), _like(final, preset)
+    return deal_folds(cases, count, np.random.default_rng(seed)) if count > 1 else {}
+
+
+def hold_out(images: Sequence[MeasuredCase], preset: Preset, final: Fit, seed: int) -> list[Fold]:
+    """Fit again without each fold of patients. With too few marked ones, there are no folds."""
+    fold_of, preset = training_folds(images, seed), _like(final, preset)
     folds = []
-    for fold in range(count):
+    for fold in sorted(set(fold_of.values())):
         held = [image for image in images if fold_of[image.case.patient] == fold]
         others = [image for image in images if fold_of[image.case.patient] != fold]
         try:

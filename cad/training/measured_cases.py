@@ -35,7 +35,7 @@ class MeasuredCase:
 
     def unmarked(self) -> "MeasuredCase":
         """Return the case as if nobody had read it."""
-        return replace(self, case=replace(self.case, clusters=(), clear=(), complete=False))
+        return replace(self, case=self.case.without_annotations())
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from cad.training.presets import Preset
 
 MAX_NORMAL_IMAGES = 300
 MAX_UNMARKED_IMAGES = 200
+MAX_REPORTED = 300
 
 
 @dataclass(frozen=True)
@@ -60,9 +61,11 @@ def gather_pool(cases: Sequence[Case], preset: Preset, seed: int, workers: Worke
     random = np.random.default_rng(seed)
     normal = [case for case in cases if case.is_normal]
     unmarked = [case for case in cases if not (case.complete or is_annotated(case))]
-    dropped = _beyond(normal, MAX_NORMAL_IMAGES, random) | _beyond(
-        unmarked, MAX_UNMARKED_IMAGES, random
-    )
+    dropped = _beyond(normal, MAX_NORMAL_IMAGES, random)
+    if preset.device:  # the network learns from a report's word too
+        dropped |= _beyond([case for case in unmarked if case.positive], MAX_REPORTED, random)
+        unmarked = [case for case in unmarked if not case.positive]
+    dropped |= _beyond(unmarked, MAX_UNMARKED_IMAGES, random)
     chosen = [case for case in cases if case.name not in dropped]
     measurer = Measurer(preset.method())
     outcomes = list(map_images(measurer, chosen, workers=workers, title="Measuring"))

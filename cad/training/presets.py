@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,6 +49,9 @@ class Preset:
             trees decides. If not, the threshold is set for a rate of false positives.
         inherited: Returns the network that its method takes, if it has one.
         start: A model whose trees the new ones join, as far as validation supports them.
+        device: Where PyTorch goes on fitting that model's network, or None to leave it as it is.
+        tutored: Whether the trees are taught to follow the network, which has learnt from the
+            same annotations.
     """
 
     name: str
@@ -57,6 +61,8 @@ class Preset:
     as_in_paper: bool = False
     inherited: Callable[[], Inherited] = Inherited
     start: Start | None = None
+    device: str | None = None
+    tutored: bool = False
 
     def method(self) -> Method:
         """Return the method that measures images for it."""
@@ -91,12 +97,21 @@ def choose_preset(
     block_mm: float | None = None,
     block_px: int | None = None,
     start: Path | None = None,
+    network: bool = False,
+    device: str | None = None,
 ) -> Preset:
     """Return a preset with a user's changes. A ``start`` brings its own preset and features."""
     if name is not None and name not in PRESETS:
         raise SettingsError(f"There is no preset {name!r}. Choose {' or '.join(PRESETS)}.")
     preset, resized = PRESETS[name or "default"], block_mm is not None or block_px is not None
-    if start:
+    if device is not None and not network:
+        raise SettingsError("--device is where the network is fitted, so it needs --network.")
+    if network and (resized or preset.as_in_paper):
+        raise SettingsError(
+            "--network goes on from a model of the default preset, and keeps its block size. "
+            "Leave out --preset paper, --block-mm and --block-px."
+        )
+    if start := start or (Path("default") if network else None):
         preset = _starting_from(start)
         if resized or name not in (None, preset.name):
             raise SettingsError(
@@ -110,6 +125,8 @@ def choose_preset(
         find_learner(learner)
     if start and learners:
         require_storable(learners[0])
+    if network:
+        preset = _with_network(preset, start, "cpu" if device is None else device)
     return replace(preset, learners=tuple(dict.fromkeys(learners)) or preset.learners)
 
 
@@ -119,3 +136,20 @@ def _starting_from(path: Path) -> Preset:
     inherited = partial(Inherited, start.method.to_arrays(), start.seen)
     features = start.method.settings
     return replace(usual, features=features, inherited=inherited, start=Start(start, path))
+
+
+def _with_network(preset: Preset, start: Path | None, device: str) -> Preset:
+    usual = PRESETS["default"].features
+    if (preset.features.kind, preset.features.version) != (usual.kind, usual.version):
+        raise SettingsError(
+            f"{start}: has no network of today's design, which --network needs. "
+            "Leave out --from, to start from the shipped model."
+        )
+    if find_spec("torch") is None:
+        raise SettingsError(
+            '--network needs PyTorch. Install it with: pip install "mammo-cad[network]"'
+        )
+    from cad.training.network.stepping import find_device
+
+    find_device(device)
+    return replace(preset, device=device)

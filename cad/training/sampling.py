@@ -1,7 +1,7 @@
 """Which blocks a learner sees, and how much each counts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,6 +21,7 @@ from cad.training.measured_cases import MeasuredCase
 from cad.training.pool import is_annotated
 
 PAPER_BLOCKS = {POSITIVE: 69, NEGATIVE: 100, UNLABELLED: 506}  # Li and Zhou, section V
+_TUTORED_ROWS, _TUTORED_LOGITS = 1000, (-5.0, 6.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,3 +95,17 @@ def candidate_rows(measured_cases: Sequence[MeasuredCase], method: Method) -> Ro
     if known.any():
         rows.weights[known] = compute_sample_weight("balanced", rows.labels[known])
     return rows
+
+
+def tutored(rows: Rows, method: Method, random: np.random.Generator) -> Rows:
+    """Add unlabelled copies of rows, in each of which the network's log odds are drawn anew.
+
+    The network labels those for the trees, which so learn to follow it through its whole range.
+    From a few lesions alone they would rank clusters worse than it does.
+    """
+    drawn = random.integers(len(rows.labels), size=_TUTORED_ROWS)
+    features = rows.features[drawn]
+    lead = method.feature_names.index(method.lead_feature)
+    features[:, lead] = random.uniform(*_TUTORED_LOGITS, _TUTORED_ROWS)
+    copies = replace(Rows.of(features, UNLABELLED, 1, ""), patients=rows.patients[drawn])
+    return Rows.joined([rows, copies])

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from cad.batch.workers import Workers
 from cad.core import NOTICE
 from cad.core.marks import Case
 from cad.detection.model import Model
@@ -11,14 +12,25 @@ from cad.training.folds import marked_patients
 from cad.training.labels import NEGATIVE, POSITIVE, UNLABELLED
 from cad.training.measured_cases import MeasuredCase
 from cad.training.presets import Preset
+from cad.training.teaching import teach
 from cad.training.validation import Validation, validate
+
+_EVERY_CORE = Workers()
 
 
 def train_model(
-    measured_cases: Sequence[MeasuredCase], preset: Preset, seed: int, name: str
+    measured_cases: Sequence[MeasuredCase],
+    preset: Preset,
+    seed: int,
+    name: str,
+    workers: Workers = _EVERY_CORE,
 ) -> Model:
     """Fit a model, and set its threshold."""
-    validation = validate(measured_cases, preset, fit(measured_cases, preset, seed), seed)
+    taught = teach(measured_cases, preset, seed, workers) if preset.device else None
+    if taught:
+        validation = taught.validation
+    else:
+        validation = validate(measured_cases, preset, fit(measured_cases, preset, seed), seed)
     fitted = validation.fitted
     about = {
         "notice": NOTICE,
@@ -39,6 +51,8 @@ def train_model(
     }
     if validation.adaptation:
         about["adaptation"] = asdict(validation.adaptation)
+    if taught:
+        about["network"] = taught.account
     fingerprints = frozenset(measured_case.fingerprint for measured_case in measured_cases)
     forest, inherited = fitted.forest(), preset.inherited().seen
     return Model(name, fitted.method, forest, validation.threshold, about, fingerprints, inherited)

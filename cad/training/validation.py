@@ -8,7 +8,7 @@ import numpy as np
 from cad.training.adaptation import Adaptation, adapt
 from cad.training.calibration import FALSE_POSITIVES_PER_IMAGE, threshold_for
 from cad.training.fitting import MAJORITY, Fit
-from cad.training.held_out import Fold, hold_out, showing_false_positives
+from cad.training.held_out import Fold, Scored, hold_out, showing_false_positives
 from cad.training.measured_cases import MeasuredCase
 from cad.training.presets import Preset
 from cad.training.rates import Rates, count_errors, rates_by_iteration
@@ -18,7 +18,8 @@ from cad.training.rates import Rates, count_errors, rates_by_iteration
 class Validation:
     """The fit to use, its threshold, the block errors at it, and in words where each came from.
 
-    Training from a start also has an ``adaptation``, which compares the two.
+    Training from a start also has an ``adaptation``, which compares the two. ``held_out``
+    has every image as the fit without its patient scored it, if there were folds.
     """
 
     fitted: Fit
@@ -27,6 +28,7 @@ class Validation:
     rates: list[Rates]
     rates_on: str
     adaptation: Adaptation | None
+    held_out: list[Scored]
 
 
 def validate(images: Sequence[MeasuredCase], preset: Preset, final: Fit, seed: int) -> Validation:
@@ -36,16 +38,20 @@ def validate(images: Sequence[MeasuredCase], preset: Preset, final: Fit, seed: i
     if adaptation:
         final = replace(final, new_share=adaptation.new_share)
     source = f"held out in {len(folds)} folds by patient"
-    if not folds:
+    if not (has_folds := bool(folds)):
         folds = [Fold(final, images)]
         source = "the very ones trained on, as too few patients are marked to hold any out"
     scored = [fold.scored(final.new_share) for fold in folds]
 
     threshold, rule = MAJORITY, "a majority of the trees' votes; a tie is negative"
-    counted = showing_false_positives([image for fold in scored for image in fold])
+    every = [image for fold in scored for image in fold]
+    counted = showing_false_positives(every)
+    if preset.tutored and not counted:  # no other threshold would suit a new network
+        counted = [image for image in every if not image.case.clusters] or every
     if counted and not preset.as_in_paper:
         threshold = threshold_for([image.false_scores for image in counted])
-        kind = "normal" if counted[0].case.is_normal else "marked"
+        case = counted[0].case
+        kind = "normal" if case.is_normal else "marked" if case.clusters else "unmarked"
         on = f"{len(counted)} {kind} images, {source}"
         rule = f"{FALSE_POSITIVES_PER_IMAGE} false positives per image on {on}"
     elif start:
@@ -55,4 +61,6 @@ def validate(images: Sequence[MeasuredCase], preset: Preset, final: Fit, seed: i
         for fold in scored
     ]
     on = f"all labelled blocks of the training images, {source}"
-    return Validation(final, threshold, rule, rates_by_iteration(counts), on, adaptation)
+    return Validation(
+        final, threshold, rule, rates_by_iteration(counts), on, adaptation, every * has_folds
+    )

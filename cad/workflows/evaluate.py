@@ -43,7 +43,7 @@ from cad.training.pool import gather_pool
 from cad.training.presets import Preset
 from cad.workflows.detect_files import check_folder
 from cad.workflows.evaluate_plan import Plan, choose_repeats, choose_subject
-from cad.workflows.inputs import open_survey, require_marked
+from cad.workflows.inputs import Need, open_survey, require_marked
 from cad.workflows.paths import AnyPath, as_paths
 
 
@@ -70,6 +70,8 @@ def evaluate(
     out: AnyPath,
     preset: str | None = None,
     from_model: AnyPath | None = None,
+    network: bool = False,
+    device: str | None = None,
     model: AnyPath | None = None,
     detections: AnyPath | None = None,
     threshold: float | None = None,
@@ -99,6 +101,8 @@ def evaluate(
         out: The folder to write to.
         preset: What to cross-validate, ``default`` or ``paper``.
         from_model: A model's file, or ``default``, from which each fold's training starts.
+        network: Whether each fold goes on fitting the network too, as ``train`` does.
+        device: Where PyTorch fits it: ``cpu``, or such as ``cuda``.
         model: A model's file, or ``default``, to score in place of that.
         detections: Or another tool's table of ``image,x,y,score``.
         threshold: The operating point, in place of the model's or each fold's own.
@@ -122,7 +126,9 @@ def evaluate(
         jobs: How many processes to use. By default, one a core.
         scheduler: The address of a Dask cluster that sees the same files.
     """
-    subject = choose_subject(model, detections, preset, learners, block_mm, block_px, from_model)
+    subject = choose_subject(
+        model, detections, preset, learners, block_mm, block_px, from_model, network, device
+    )
     repeats = choose_repeats(subject, repeats)
     judging = threshold, HitRule.parse(hit), min_calcifications
     stated = tuple(np.atleast_1d(np.asarray(prevalence, float)).tolist()), specificity
@@ -194,10 +200,12 @@ def _evaluate(
     names: bool,
 ) -> Evaluated:
     """Write one evaluation into the first of the ``folders``, from which it moves to the second."""
-    (staging, out), protocol = folders, plan.protocol
+    (staging, out), protocol, need = folders, plan.protocol, _marked_needed(plan)
     model = _test(plan, staging, workers, record)
     causes = [*record.left_out.values(), *record.warnings]
-    require_marked(plan.datasets, record.cases, min(1, _marked_needed(plan)), causes)
+    require_marked(
+        plan.datasets, record.cases, need._replace(patients=min(1, need.patients)), causes
+    )
 
     record.warnings = list(map(survey.redact, record.warnings))
     if record.filed:
@@ -227,11 +235,12 @@ def _test(plan: Plan, out: Path, workers: Workers, record: Record) -> Model | No
     return None
 
 
-def _marked_needed(plan: Plan) -> int:
+def _marked_needed(plan: Plan) -> Need:
     """Return how many patients must have an annotated cluster."""
     if not isinstance(plan.subject, Preset):
-        return 0
-    return plan.protocol.folds if plan.protocol.split == "patient" else 1
+        return Need(0)
+    folds = plan.protocol.folds if plan.protocol.split == "patient" else 1
+    return Need(folds, reports=bool(plan.subject.device))
 
 
 def _score_model(

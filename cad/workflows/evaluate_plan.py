@@ -39,6 +39,8 @@ def choose_subject(
     block_mm: float | None,
     block_px: int | None,
     from_model: AnyPath | None,
+    network: bool = False,
+    device: str | None = None,
 ) -> Subject:
     """Return what is evaluated: a preset to fit in each fold, or something finished."""
     files = {"model": model, "detections": detections}
@@ -46,10 +48,15 @@ def choose_subject(
     if not named:
         names = (learners,) if isinstance(learners, str) else tuple(learners)
         start = Path(from_model) if from_model else None
-        return choose_preset(preset, names, block_mm, block_px, start)
+        return choose_preset(preset, names, block_mm, block_px, start, network, device)
     if len(named) > 1:
         raise SettingsError(
             "--model and --detections are two evaluations. Run each, then `cad contrast`."
+        )
+    if network or device is not None:
+        raise SettingsError(
+            f"--{named[0].option} trains nothing, so it takes no --network. To go on from a "
+            "model, give it as --from."
         )
     if preset or learners or from_model or block_mm is not None or block_px is not None:
         raise SettingsError(
@@ -84,7 +91,8 @@ class Plan:
                 f"--{option} trains nothing, so it takes no split, repeats or hidden annotations."
             )
         if isinstance(self.subject, Preset) and self.subject.start and protocol.split != "patient":
-            raise SettingsError("--from is judged on held-out patients. Leave out --split.")
+            flag = "--network" if self.subject.device else "--from"
+            raise SettingsError(f"{flag} is judged on held-out patients. Leave out --split.")
         if option == "detections" and protocol.min_calcifications:
             raise SettingsError(
                 "--detections counts no calcifications. Leave out --min-calcifications."
@@ -111,6 +119,8 @@ class Plan:
             settings["preset"] = subject.name
             if start := subject.start:
                 settings["from"] = {"name": start.model.name, "sha256": start.model.sha256}
+            if subject.device:
+                settings |= {"network": True, "device": subject.device}
         else:
             settings |= dict.fromkeys(_OF_FOLDS)
             if model:
@@ -126,8 +136,8 @@ class Plan:
             if value is not None
             for word in (f"--{name.replace('_', '-')}", str(value))
         )
-        polarity = polarity_flags(self.invert)
-        words = "cad", "evaluate", *map(str, self.datasets), *options, *polarity, "--out", "DIR"
+        flags = [*polarity_flags(self.invert), *["--network"] * ("network" in settings)]
+        words = "cad", "evaluate", *map(str, self.datasets), *options, *flags, "--out", "DIR"
         return {
             "command": shlex.join(map(redact, words)),
             "versions": library_versions(),
@@ -147,6 +157,7 @@ class Plan:
                 yield from (("learner", learner) for learner in subject.learners)
             if subject.start:
                 yield "from", subject.start.path
+                yield "device", None if subject.device == "cpu" else subject.device
             elif subject.features != usual.features:
                 yield from ((n, getattr(subject.features, n)) for n in ("block_mm", "block_px"))
         yield "min_calcifications", protocol.min_calcifications or None

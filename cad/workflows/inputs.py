@@ -2,40 +2,37 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from cad.batch.workers import Progress
-from cad.core.marks import MAJORITY, Case, Dataset
+from cad.core.marks import MAJORITY, Case
 from cad.errors import DatasetError
 from cad.io.datasets import Survey, problem_list, survey_dataset
-from cad.training.folds import marked_patients
 
 
-def open_dataset(
-    paths: Sequence[Path],
-    folds: int = 1,
-    *,
-    spacing_mm: float | None = None,
-    invert: bool | None = None,
-    readers: str = MAJORITY,
-    progress: Progress | None = None,
-) -> Dataset:
-    """Read data sets as one, which must have a marked patient for each fold."""
-    return open_survey(paths, folds, spacing_mm, invert, progress, readers).dataset
+class Need(NamedTuple):
+    """How many patients must have a cluster, and whether a report's word will do for its place.
+
+    Where none must, any label will do.
+    """
+
+    patients: int
+    reports: bool = False
 
 
 def open_survey(
     paths: Sequence[Path],
-    folds: int,
+    need: Need,
     spacing_mm: float | None,
     invert: bool | None,
     progress: Progress | None,
     readers: str = MAJORITY,
 ) -> Survey:
-    """Do the same, and keep the headers. With no folds to fit, any label will do."""
+    """Read data sets as one, which must have the clusters that are needed."""
     survey = survey_dataset(
         *paths, spacing_mm=spacing_mm, invert=invert, readers=readers, progress=progress
     )
-    shortage = _shortage(paths, survey.dataset.cases, folds) if survey.dataset.cases else []
+    shortage = _shortage(paths, survey.dataset.cases, need) if survey.dataset.cases else []
     if problems := [*survey.problems, *shortage]:
         # What was not understood may be why clusters are lacking.
         causes = (f"\n  Warning: {each}" for each in survey.dataset.warnings if shortage)
@@ -44,15 +41,16 @@ def open_survey(
 
 
 def require_marked(
-    paths: Sequence[Path], cases: Sequence[Case], folds: int, causes: Iterable[str]
+    paths: Sequence[Path], cases: Sequence[Case], need: Need, causes: Iterable[str]
 ) -> None:
     """Check again, once ``causes`` have cost the data set some images or marks."""
-    if shortage := _shortage(paths, cases, folds):
+    if shortage := _shortage(paths, cases, need):
         raise DatasetError(problem_list([*causes, *shortage]))
 
 
-def _shortage(paths: Sequence[Path], cases: Sequence[Case], folds: int) -> list[str]:
-    marked, names = len(marked_patients(cases)), ", ".join(map(str, paths))
+def _shortage(paths: Sequence[Path], cases: Sequence[Case], need: Need) -> list[str]:
+    folds, names = need.patients, ", ".join(map(str, paths))
+    marked = len({c.patient for c in cases if c.clusters or (need.reports and c.positive)})
     labelled = any(case.has_cluster or case.complete for case in cases)
     if not (folds or labelled):
         return [f"{names}: has no labels. Label images `cluster`, `positive` or `normal`."]

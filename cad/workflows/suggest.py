@@ -18,7 +18,7 @@ from cad.io.images import read_case
 from cad.io.lock import hold_folder
 from cad.io.results.sources import add_sources
 from cad.reports.questions import Question, draw_questions, write_questions
-from cad.reviewing.committee import Query, most_disputed, open_queries
+from cad.reviewing.committee import Query, open_queries, spread_over_scores
 from cad.training.measured_cases import Measurer
 from cad.training.pool import Notes
 from cad.workflows.paths import AnyPath, as_paths
@@ -71,12 +71,12 @@ def suggest(
     spacing_mm: float | None = None,
     invert: bool | None = None,
 ) -> Suggested:
-    """Pick the unmarked regions on which a model's trees disagree most. It prints nothing.
+    """Pick the unmarked regions whose answers would teach a model most. It prints nothing.
 
     Args:
         datasets: A data set, or several. Name the answers of every earlier round among them.
         out: The folder for the table and the page.
-        model: The model whose trees vote, in place of the default model.
+        model: The model that scores the regions, in place of the default model.
         count: How many regions to ask about.
         jobs: How many processes to use. By default, one a core.
         scheduler: The address of a Dask scheduler, whose workers are used instead.
@@ -129,7 +129,7 @@ def _ask(
             queries += outcome.value.queries
             notes.add(outcome.item.name, (), outcome.value.warnings)
 
-    asked = _illustrate(most_disputed(queries, count), workers, failures)
+    asked = _illustrate(spread_over_scores(queries, count, model.threshold), workers, failures)
     if not asked:
         nothing = (
             f"{', '.join(map(str, paths))}: has no unmarked region to ask about. "

@@ -14,7 +14,7 @@ from cad.training.pool import gather_pool
 from cad.training.presets import Preset, choose_preset
 from cad.training.trainer import train_model
 from cad.workflows.detector import Detector
-from cad.workflows.inputs import open_dataset, require_marked
+from cad.workflows.inputs import Need, open_survey, require_marked
 from cad.workflows.model_out import check_model_out
 from cad.workflows.paths import AnyPath, as_paths
 
@@ -40,6 +40,8 @@ def train(
     out: AnyPath,
     preset: str | None = None,
     from_model: AnyPath | None = None,
+    network: bool = False,
+    device: str | None = None,
     learner: str | None = None,
     block_mm: float | None = None,
     block_px: int | None = None,
@@ -58,6 +60,9 @@ def train(
         preset: ``default``, or ``paper`` for Li and Zhou's pipeline.
         from_model: A model's file, or ``default``, whose trees are the start. New ones join them
             only if they do better on held-out patients.
+        network: Whether to go on fitting the network too, which needs PyTorch. It starts from
+            ``from_model`` or the shipped model, and is kept only if held-out patients gain by it.
+        device: Where PyTorch fits it: ``cpu``, or such as ``cuda``.
         learner: In place of the preset's.
         block_mm: The side of a block.
         block_px: The same in pixels.
@@ -69,7 +74,8 @@ def train(
         scheduler: The address of a Dask cluster that sees the same files.
     """
     start = Path(from_model) if from_model else None
-    chosen = choose_preset(preset, (learner,) if learner else (), block_mm, block_px, start)
+    learners = (learner,) if learner else ()
+    chosen = choose_preset(preset, learners, block_mm, block_px, start, network, device)
     workers = Workers(jobs, scheduler)
     return run_training(
         as_paths(datasets), Path(out), chosen, spacing_mm, invert, seed, workers, readers
@@ -91,14 +97,13 @@ def run_training(
         raise SettingsError(f"--seed is {seed}; use 0 or more.")
     require_storable(preset.learners[0])
     check_model_out(out)
-    dataset = open_dataset(
-        paths, spacing_mm=spacing_mm, invert=invert, readers=readers, progress=workers.progress
-    )
+    need = Need(1, reports=bool(preset.device))
+    dataset = open_survey(paths, need, spacing_mm, invert, workers.progress, readers).dataset
     pool = gather_pool(dataset.cases, preset, seed, workers)
     warnings = [*dataset.warnings, *pool.warnings(), *_seen_before(pool.measured_cases, preset)]
     cases = [measured_case.case for measured_case in pool.measured_cases]
-    require_marked(paths, cases, 1, [*pool.failures.values(), *warnings])
-    train_model(pool.measured_cases, preset, seed, out.stem).save(out)
+    require_marked(paths, cases, need, [*pool.failures.values(), *warnings])
+    train_model(pool.measured_cases, preset, seed, out.stem, workers).save(out)
     return Trained(Detector.load(out), list(pool.failures.items()), warnings)
 
 

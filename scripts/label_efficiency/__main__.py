@@ -1,102 +1,115 @@
-"""Measure what unmarked images, and answers to suggestions, add on the CBIS-DDSM crops.
+"""Measure what marked women, unmarked ones and answers teach the network, on CBIS-DDSM's crops.
 
-    python -m scripts.label_efficiency DATA --out FOLDER
+    python -m scripts.label_efficiency DATA --out FOLDER [--arm NAME]...
 
-DATA holds the folders cbis, ddsm and digital. It needs the extra `network`.
+DATA holds the folders cbis, ddsm and digital. It needs the extra `network`. Every arm is trained
+as by `cad train --network`, from a model that knows only simulated calcium.
 """
 
 import argparse
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from cad.batch.workers import Workers
+from cad.core.marks import Case
+from cad.detection.model import Model
 from cad.io.datasets import read_dataset
 from cad.io.delimited import write_csv
-from cad.training.measured_cases import MeasuredCase, Measurer
-from cad.training.presets import Preset
-from scripts.label_efficiency import arms, asking
-from scripts.label_efficiency.crops import PREVALENCES, Check, Floats, draw_women, summarise
-from scripts.label_efficiency.figure import Row, draw_figure
-from scripts.label_efficiency.network import simulated_preset
-from scripts.make_default_model.recipe import over_all
+from scripts.label_efficiency.asking import answered
+from scripts.label_efficiency.crops import Check, Floats, draw_women, summarise, train_network
+from scripts.label_efficiency.network import simulated_model
 
-SIZES = (5, 20, 80)
+START = "start"
+# Each arm, and the one over which its gain is given.
+ARMS = {
+    "marked": START,
+    "unmarked": "marked",
+    "unmarked-rare": "marked",
+    "every-label": START,
+    "random-answers": START,
+    "suggested-answers": "random-answers",
+}
+_MARKED_BESIDE_ANSWERS = 6
 
 
-class Key(NamedTuple):
-    """What a sensitivity was measured with."""
+class Row(NamedTuple):
+    """An arm's mean sensitivity and its gain over a control, each with its 95% interval."""
 
-    prevalence: str
-    marked: int
     arm: str
-    pick: str = ""
-    answers: int = 0
+    draws: int
+    networks_kept: int
+    control: str
+    sensitivity: float
+    low: float
+    high: float
+    gain: float
+    gain_low: float
+    gain_high: float
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """Runs one draw. Workers call it."""
+    """The crops to learn from, how many of their women are marked, and the start's file."""
 
-    crops: Sequence[MeasuredCase]
-    preset: Preset
-    check: Check
+    crops: Sequence[Case]
+    women: int
+    start: Path
+    workers: Workers
 
-    def __call__(self, seed: int) -> dict[Key, tuple[Floats, int]]:
-        """Return each sensitivity, with the number of clusters among the answers."""
-        found = {}
-        for prevalence, size in product(PREVALENCES, SIZES):
-            draw = draw_women(self.crops, size, prevalence, seed)
-            for arm, value in arms.try_arms(draw, self.preset, self.check, seed).items():
-                found[Key(prevalence, size, arm)] = value, 0
-        for prevalence, pick in product(PREVALENCES, asking.PICKS):
-            draw = draw_women(self.crops, SIZES[0], prevalence, seed)
-            for each in asking.ask(draw, pick, self.preset, self.check, seed):
-                for arm, value in ((arms.START, each.start), (arms.DEFAULT, each.default)):
-                    found[Key(prevalence, SIZES[0], arm, pick, each.answers)] = value, each.clusters
-        return found
+    def cases(self, arm: str, seed: int) -> list[Case]:
+        """Return what an arm learns from in one draw."""
+        if arm == "every-label":
+            return list(self.crops)
+        if arm.endswith("answers"):
+            draw = draw_women(self.crops, _MARKED_BESIDE_ANSWERS, "own", seed)
+            asking = draw.others, Model.load(self.start), seed, self.workers
+            return draw.marked + answered(*asking, at_random=arm == "random-answers")
+        draw = draw_women(self.crops, self.women, "rare" if "rare" in arm else "own", seed)
+        return draw.marked + [crop.without_annotations() for crop in draw.others if arm != "marked"]
+
+    def models(self, arm: str, draws: int) -> Iterator[Model]:
+        """Train an arm on each draw. With every label there is nothing to draw."""
+        for seed in range(1 if arm == "every-label" else draws):
+            yield train_network(self.cases(arm, seed), self.start, seed, self.workers)
 
 
-def tabulate(draws: Sequence[dict[Key, tuple[Floats, int]]]) -> list[Row]:
-    """Give each arm its gain over the start, and each way to ask its gain over random picks."""
-    values, clusters = defaultdict(list), defaultdict(list)
-    for key, (value, count) in (item for draw in draws for item in draw.items()):
-        values[key].append(value)
-        clusters[key].append(count)
-    rows = []
-    for key, own in values.items():
-        base = key._replace(pick="random") if key.pick else key._replace(arm=arms.START)
-        numbers = *summarise(np.array(own)), *summarise(np.subtract(own, values[base]))
-        rows.append(Row(*key, *np.round([np.mean(clusters[key]), *numbers], 3).tolist()))
-    return rows
+def tabulate(found: Mapping[str, Floats], kept: Mapping[str, int]) -> Iterator[Row]:
+    """Give each arm its gain, paired by draw and by woman, over its own control or the start."""
+    for arm, own in found.items():
+        control = ARMS[arm] if ARMS.get(arm) in found else START
+        numbers = *summarise(own), *summarise(own - found[control])
+        yield Row(arm, len(own), kept.get(arm, 0), control, *np.round(numbers, 3).tolist())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--draws", type=int, default=10)
-    parser.add_argument("--steps", type=int, default=1200, help="in which the network is fitted")
+    parser.add_argument("--arm", action="append", choices=ARMS, help="by default, all")
+    parser.add_argument("--draws", type=int, default=5)
+    parser.add_argument("--women", type=int, default=20, help="how many are marked")
+    parser.add_argument("--steps", type=int, default=1200, help="in which the start is fitted")
     parser.add_argument("--jobs", type=int)
     arguments = parser.parse_args()
 
-    workers = Workers(arguments.jobs)
-    preset = simulated_preset(
-        arguments.data, arguments.out / "checkpoints", arguments.steps, seed=0
-    )
-    known = [c for c in read_dataset(arguments.data / "cbis").cases if c.complete]
-    crops = over_all(Measurer(preset.method()), known, workers)
-    fit, check = ([c for c in crops if c.case.extra["split"] == s] for s in ("fit", "check"))
-    study = Study(fit, preset, Check(check))
-    rows = tabulate(over_all(study, range(arguments.draws), workers, "Drawing"))
-    write_csv(arguments.out / "label-efficiency.csv", Row._fields, rows)
-    draw_figure(rows, arguments.out / "label-efficiency.png")
-    print(f"Wrote label-efficiency.csv and its figure in {arguments.out}.")
+    out, workers = arguments.out, Workers(arguments.jobs)
+    known = [case for case in read_dataset(arguments.data / "cbis").cases if case.complete]
+    fit, test = ([case for case in known if case.extra["split"] == s] for s in ("fit", "check"))
+    start = simulated_model(arguments.data, fit, out / "checkpoints", arguments.steps, workers)
+    start.save(path := out / "start.cadmodel")
+    study, check = Study(fit, arguments.women, path, workers), Check(test, workers)
+    found, kept = {START: check.sensitivity(start)[None]}, {}
+    for arm in arguments.arm or ARMS:
+        models = list(study.models(arm, arguments.draws))
+        found[arm] = np.array(list(map(check.sensitivity, models)))
+        kept[arm] = sum(model.about["network"]["kept"] for model in models)
+        print(arm, found[arm][:, 0].round(3), f"kept {kept[arm]} times", flush=True)
+        write_csv(out / "label-efficiency.csv", Row._fields, list(tabulate(found, kept)))
+    print(f"Wrote label-efficiency.csv in {out}.")
 
 
 if __name__ == "__main__":

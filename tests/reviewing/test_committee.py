@@ -9,7 +9,7 @@ from cad.detection.methods.specks import SpeckBlocks
 from cad.features.measurement import Frame
 from cad.features.points import MeasuredPoints
 from cad.forest import LEAF, Forest
-from cad.reviewing.committee import Query, most_disputed, open_queries
+from cad.reviewing.committee import Query, open_queries, spread_over_scores
 
 SIDE_PX = 21
 
@@ -46,15 +46,15 @@ def centres(queries):
     return [(query.box[0] + query.box[2]) // 2 for query in queries]
 
 
-def query(patient, disagreement):
-    return Query(Case(Path(patient), patient, patient), (0, 0, 1, 1), 0.5, disagreement)
+def query(patient, score):
+    return Query(Case(Path(patient), patient, patient), (0, 0, 1, 1), score, 0.5)
 
 
-def test_an_even_split_comes_first_and_agreement_last():
+def test_the_likeliest_comes_first_and_an_even_split_is_the_most_disputed():
     queries = ask({50: 4, 100: 1, 150: 2})
-    assert centres(queries) == [150, 100, 50]
-    assert [each.score for each in queries] == [0.5, 0.25, 1]
-    assert [each.disagreement for each in queries] == pytest.approx([1, 3**0.5 / 2, 0], abs=1e-4)
+    assert centres(queries) == [50, 150, 100]
+    assert [each.score for each in queries] == [1, 0.5, 0.25]
+    assert [each.disagreement for each in queries] == pytest.approx([0, 1, 3**0.5 / 2], abs=1e-4)
 
 
 def test_the_rim_of_a_plain_cluster_is_not_asked_about():
@@ -62,7 +62,7 @@ def test_the_rim_of_a_plain_cluster_is_not_asked_about():
 
 
 def test_blocks_that_only_share_an_edge_are_both_asked_about():
-    assert centres(ask({50: 4, 50 + SIDE_PX: 2})) == [50 + SIDE_PX, 50]
+    assert centres(ask({50: 4, 50 + SIDE_PX: 2})) == [50, 50 + SIDE_PX]
 
 
 def test_nothing_is_asked_about_in_or_beside_an_earlier_answer():
@@ -75,12 +75,21 @@ def test_an_image_that_is_wholly_marked_or_has_no_blocks_gives_no_query():
     assert ask({}) == []
 
 
-def test_a_patients_second_region_waits_for_other_patients():
-    queries = [query("a", 0.9), query("a", 0.8), query("a", 0.7), query("b", 0.5), query("c", 0.1)]
-    picked = [(each.case.patient, each.disagreement) for each in most_disputed(queries, 4)]
-    assert picked == [("a", 0.9), ("b", 0.5), ("a", 0.8), ("a", 0.7)]
+@pytest.mark.parametrize("count", [12, 24, 40])
+def test_picks_spread_from_the_best_to_half_the_threshold_however_much_plain_tissue_there_is(count):
+    scores = [*np.linspace(0.4, 1, 200), *[0.05] * 1000]
+    queries = [query(f"w{number}", score) for number, score in enumerate(scores)]
+    picked = [each.score for each in spread_over_scores(queries, count, threshold=0.8)]
+    in_quarters, _ = np.histogram(picked, 4, (0.4, 1))
+    assert (picked[0], in_quarters.sum()) == (1, count)
+    assert np.abs(in_quarters - count / 4).max() <= 1
 
 
-def test_where_all_trees_agree_patients_take_turns():
-    queries = [query(patient, 0) for patient in "aaabbc"]
-    assert [each.case.patient for each in most_disputed(queries, 9)] == list("abcaba")
+def test_where_scores_are_alike_patients_take_turns_and_no_region_is_asked_twice():
+    queries = [query(patient, 0.5) for patient in "aaabbc"]
+    assert [each.case.patient for each in spread_over_scores(queries, 9, 0.7)] == list("abcaba")
+
+
+def test_where_nothing_comes_near_the_threshold_the_likeliest_are_picked():
+    queries = [query(f"w{score}", score) for score in (0.1, 0.3, 0.2, 0.0)]
+    assert [each.score for each in spread_over_scores(queries, 3, 0.8)] == [0.3, 0.2, 0.1]

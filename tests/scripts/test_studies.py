@@ -49,19 +49,28 @@ def test_each_table_and_figure_of_the_papers_is_written(tmp_path):
     assert {float(row["forest"]) for row in read_rows(out / "li-zhou-table-VII.csv")} == {0}
 
 
-def test_the_study_of_unmarked_images_gives_each_arm_its_gain_over_the_start(data, tmp_path):
+def needs_the_network():
     for module in ("onnx", "torch"):
         pytest.importorskip(module, reason="install the extra `network`")
 
-    run_script("label_efficiency", data, "--out", tmp_path, "--steps", 3, "--draws", 1, "--jobs", 1)
 
-    rows = read_rows(tmp_path / "label-efficiency.csv")
-    own = {
-        r["arm"]: r for r in rows if (r["prevalence"], r["marked"], r["pick"]) == ("own", "5", "")
-    }
-    start = float(own["Supervised start"]["sensitivity"])
-    assert len(own) == 7
-    for row in own.values():
-        assert float(row["gain"]) == pytest.approx(float(row["sensitivity"]) - start, abs=0.002)
-    assert {row["pick"] for row in rows} == {"", "suggested", "random"}
-    assert (tmp_path / "label-efficiency.png").is_file()
+def test_the_study_of_labels_gives_an_arm_its_gain_over_the_start(data, tmp_path):
+    needs_the_network()
+    options = "--steps", 3, "--draws", 1, "--women", 2, "--arm", "unmarked"
+
+    run_script("label_efficiency", data, "--out", tmp_path, *options, "--jobs", 1)
+
+    start, arm = read_rows(tmp_path / "label-efficiency.csv")
+    assert (start["arm"], arm["arm"], arm["control"]) == ("start", "unmarked", "start")
+    gain = float(arm["sensitivity"]) - float(start["sensitivity"])
+    assert float(arm["gain"]) == pytest.approx(gain, abs=0.002)
+
+
+def test_a_made_up_scanner_changes_the_crops_and_is_measured(data, tmp_path):
+    needs_the_network()
+    options = "--model", "default", "--women", 2, "--artefact", "ghosts"
+
+    said = run_script("measure_new_scanner", data / "cbis", "--out", tmp_path, *options).stdout
+
+    assert re.search(r"^ghosts( +[01]\.\d{3}){4} ", said, re.M)
+    assert len(list((tmp_path / "ghosts").glob("*.png"))) == 8

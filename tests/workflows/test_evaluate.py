@@ -147,7 +147,7 @@ def test_folds_are_warned_of_images_and_patients_that_the_network_has_seen(
     monkeypatch.setitem(PRESETS, "paper", replace(PRESETS["paper"], inherited=inherited))
     done = cad.evaluate(cohort, out=tmp_path, split=split, jobs=1, **PAPER)
     images, patients = done.metrics["warnings"][-2:]
-    assert "which no fold fits again, was trained on 1 of these 10 images" in images
+    assert "which every fold starts with, was trained on 1 of these 10 images" in images
     assert "the IDs of 2 more of these images, such as A." in patients
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -15,16 +16,21 @@ from cad.training.fitting import MAJORITY, Fit, fit
 from cad.training.folds import deal_folds, patients_to_hide
 from cad.training.measured_cases import MeasuredCase
 from cad.training.presets import Preset
+from cad.training.teaching import teach
 from cad.training.validation import validate
 
 
 @dataclass(frozen=True, eq=False)
 class Judge:
-    """What scores a test image, a fold's learners or a finished model, and its threshold."""
+    """What scores a test image, a fold's learners or a finished model, and its threshold.
+
+    ``network`` tells how the fold's network was fitted again, if it was.
+    """
 
     scorer: Fit | Model
     threshold: float
     threshold_rule: str = ""
+    network: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +55,14 @@ def fit_folds(
     work = _FoldWork(measured_cases, preset, protocol, dealings)
     folds = product(range(protocol.repeats), range(protocol.folds))
     repeats = [Repeat(dealing, []) for dealing in dealings]
+    if preset.device:  # then one fold keeps every core busy
+        for number, (repeat, fold) in enumerate(folds, 1):
+            name = f"Fold {number} of {protocol.repeats * protocol.folds}"
+            try:
+                repeats[repeat].judges.append(work((repeat, fold), workers.within(name)))
+            except DatasetError as error:
+                raise DatasetError(f"Fold {fold + 1} cannot be fitted. {error}") from error
+        return repeats
     here = replace(workers, scheduler=None)  # a cluster is for the work on images
     for outcome in map_images(work, folds, workers=here, title="Fitting folds"):
         if outcome.value is None:
@@ -77,16 +91,22 @@ class _FoldWork:
     protocol: Protocol
     dealings: list[dict[str, int]]
 
-    def __call__(self, which: tuple[int, int]) -> Judge:
+    def __call__(self, which: tuple[int, int], workers: Workers | None = None) -> Judge:
         repeat, fold = which
         random, seed = self.protocol.random(repeat, fold), self.protocol.fold_seed(repeat, fold)
         training = training_cases(
             self.measured_cases, self.dealings[repeat], fold, self.protocol.hide_marks, random
         )
-        fitted = fit(training, self.preset, seed)
-        given, threshold, rule = self.protocol.threshold, MAJORITY, "a majority of the votes"
-        if self.preset.start or (given is None and not self.preset.as_in_paper):
+        given, account = self.protocol.threshold, None
+        if workers:
+            validation, account = teach(training, self.preset, seed, workers)
+        else:
+            fitted = fit(training, self.preset, seed)
+            if not self.preset.start and given is not None:
+                return Judge(fitted, given)
+            if not self.preset.start and self.preset.as_in_paper:
+                return Judge(fitted, MAJORITY, "a majority of the votes")
             validation = validate(training, self.preset, fitted, seed)
-            fitted, threshold = validation.fitted, validation.threshold
-            rule = validation.threshold_rule
-        return Judge(fitted, threshold, rule) if given is None else Judge(fitted, given)
+        if given is not None:
+            return Judge(validation.fitted, given, network=account)
+        return Judge(validation.fitted, validation.threshold, validation.threshold_rule, account)

@@ -18,7 +18,7 @@ from cad.evaluation.images.outcomes import ImageOutcome, judge
 from cad.evaluation.images.patient_folds import Repeat
 from cad.training.fitting import Fit
 from cad.training.labels import POSITIVE, Labels, label_blocks
-from cad.training.measured_cases import Measurer
+from cad.training.measured_cases import MeasuredCase, Measurer
 
 
 class Change(NamedTuple):
@@ -57,12 +57,15 @@ class Tester:
     min_calcifications: int = 0
 
     def __call__(self, case: Case) -> Tested:
-        measured_case = Measurer(self.repeats[0].judges[0].scorer.method)(case)
+        measured: dict[str, MeasuredCase] = {}  # by network, since each fold may have its own
         # The case keeps any annotation outside our outline of the breast: that is a miss.
         results, changes, outcomes, verdicts = [], [], [], []
         for number, repeat in enumerate(self.repeats):
             fold = repeat.fold_of[case.patient]
             scorer, threshold = repeat.judges[fold].scorer, repeat.judges[fold].threshold
+            if (digest := scorer.method.measuring_digest) not in measured:
+                measured[digest] = Measurer(scorer.method)(case)
+            measured_case = measured[digest]
             search = Search.of(measured_case.measurement, scorer)
             labels, result = (
                 label_blocks(search.blocks, case),

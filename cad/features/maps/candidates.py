@@ -85,7 +85,7 @@ def find_calcium(maps: Maps, half_contrast: Plane, least: float = LEAST_CALCIUM)
 
 def find_candidates(maps: Maps, calcium: Calcium) -> Candidates:
     """Return one candidate for each hill of the cluster map, however many peaks it has."""
-    smooth = blur(np.maximum(maps.clusters, _FLOOR), _SMOOTHING_CELLS)
+    smooth = smoothed(maps.clusters)
     smooth[maps.clusters <= NOTHING] = NOTHING
     column, row = (calcium.points // CELL_PX).astype(int).T
     calcified = np.zeros(smooth.shape, np.uint8)
@@ -100,6 +100,11 @@ def find_candidates(maps: Maps, calcium: Calcium) -> Candidates:
     centres = (peaks[:, ::-1] + 0.5) * CELL_PX - 0.5
     points = [_focus(centre, calcium, owners == i) for i, centre in enumerate(centres)]
     return Candidates(peaks, np.array(points), logits, np.asarray(cells * CELL_MM**2), owners)
+
+
+def smoothed(clusters: Plane) -> Plane:
+    """Return the map of clusters as candidates are ranked by it."""
+    return blur(np.maximum(clusters, _FLOOR), _SMOOTHING_CELLS)
 
 
 def _hills(

@@ -51,15 +51,17 @@ class Convolution(nn.Module):
 class Network(nn.Module):
     """Draws a design's maps. With ``wrap``, a window's far context is its own tissue."""
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: Design, *, normalised: bool = True) -> None:
         super().__init__()
         self.design, self.wrap = design, False
+        self.inner: list[nn.Parameter] = []  # the weights of all but the first layer and the heads
         self.parts: dict[str, list[Convolution]] = {part: [] for part in PARTS}
         for part, convolutions in self.parts.items():
             layers = list(design.layers(part))
             for layer, inputs in layers:
-                is_head = layer is layers[-1][0]
-                convolution = Convolution(layer, inputs, normalised=inputs > 1 and not is_head)
+                is_inner = inputs > 1 and layer is not layers[-1][0]
+                convolution = Convolution(layer, inputs, normalised=normalised and is_inner)
+                self.inner += [convolution.weights] * is_inner
                 self.add_module(layer.name, convolution)
                 convolutions.append(convolution)
             nn.init.constant_(convolutions[-1].biases, PRIOR_LOGIT)

@@ -1,6 +1,7 @@
 """What one step of fitting is shown."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 import numpy as np
@@ -15,27 +16,58 @@ from cad.training.network.windows import real_window
 
 Kind = TypeVar("Kind")
 
-# The number of windows of each kind in a batch.
-_SIMULATED = {Content.LESION: 6, Content.BENIGN: 4, Content.ARTERY: 1}
-_REAL = {
-    Site.LESION: 7,
-    Site.ARTERY: 3,
-    Site.BENIGN: 1,
-    Site.FALSE_IN_CROP: 3,
-    Site.FALSE_IN_READ: 2,
-    Site.FALSE_IN_UNREAD: 2,
-    Site.FALSE_ARTERY_IN_CROP: 1,
-    Site.FALSE_ARTERY: 1,
-}
+
+@dataclass(frozen=True)
+class Mix:
+    """The windows of a batch.
+
+    Attributes:
+        simulated: How many there are of each kind of simulated calcium.
+        real: How many lie on each kind of site, if the pictures have it.
+        as_they_are: The share of a site's windows that keep their very pixels.
+    """
+
+    simulated: Mapping[Content, int]
+    real: Mapping[Site, int]
+    as_they_are: Mapping[Site, float] = field(default_factory=dict)
+
+
+FOR_ANY_SCANNER = Mix(
+    {Content.LESION: 6, Content.BENIGN: 4, Content.ARTERY: 1},
+    {
+        Site.LESION: 7,
+        Site.ARTERY: 3,
+        Site.BENIGN: 1,
+        Site.FALSE_IN_CROP: 3,
+        Site.FALSE_IN_READ: 2,
+        Site.FALSE_IN_UNREAD: 2,
+        Site.FALSE_ARTERY_IN_CROP: 1,
+        Site.FALSE_ARTERY: 1,
+    },
+)
+# Simulated groups on the user's own tissue keep the network from forgetting what a few real
+# lesions do not show. What fools it on one scanner seldom survives being turned or blurred.
+FOR_ONE_SCANNER = Mix(
+    {Content.LESION: 4, Content.BENIGN: 1},
+    {
+        Site.LESION: 4,
+        Site.ARTERY: 1,
+        Site.BENIGN: 1,
+        Site.FALSE_IN_READ: 6,
+        Site.LIKELY_LESION: 2,
+        Site.FALSE_IN_UNREAD: 3,
+    },
+    {Site.LESION: 0.3, Site.FALSE_IN_READ: 0.7, Site.FALSE_IN_UNREAD: 0.7},
+)
 
 
 class Batches(Dataset[tuple[Tensor, ...]]):
     """A round's batches. Each has a seed of its own, so a resumed run draws the same ones."""
 
-    def __init__(self, survey: Survey, steps: int, seed: Sequence[int]) -> None:
-        self._survey, self._steps, self._seed = survey, steps, seed
-        self._real = _each({site: n for site, n in _REAL.items() if site in survey.places})
-        self._simulated = _each(_SIMULATED) * (1 if self._real else 2)
+    def __init__(self, survey: Survey, mix: Mix, steps: int, seed: Sequence[int]) -> None:
+        self._survey, self._mix, self._steps, self._seed = survey, mix, steps, seed
+        self._real = _each({site: n for site, n in mix.real.items() if site in survey.places})
+        self._simulated = _each(mix.simulated) * (1 if self._real else 2)
 
     def __len__(self) -> int:
         return self._steps
@@ -43,7 +75,10 @@ class Batches(Dataset[tuple[Tensor, ...]]):
     def __getitem__(self, step: int) -> tuple[Tensor, ...]:
         random = np.random.default_rng([*self._seed, step])
         windows = [simulated_window(each, self._survey, random) for each in self._simulated]
-        windows += [real_window(each, self._survey, random) for each in self._real]
+        for site in self._real:
+            shares = self._mix.as_they_are
+            as_it_is = site in shares and random.random() < shares[site]
+            windows.append(real_window(site, self._survey, random, as_it_is=as_it_is))
         return tuple(torch.from_numpy(np.stack(each)) for each in zip(*windows, strict=True))
 
 

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from cad.core.findings import ARTERIAL
 from cad.core.geometry import Region
+from cad.core.mammogram import Mammogram
 from cad.core.marks import Case
 from cad.features.breast import find_search_area
+from cad.features.breast.tissue import Tissue
 from cad.features.maps.candidates import CELL_MM
 from cad.features.maps.contrast import CELL_PX, Plane
 from cad.features.maps.plane import cut_plane, searched_cells
@@ -44,6 +46,7 @@ class Picture:
         contents: The ``Content`` of each cell.
         findings: For each annotation, its content and its cells.
         is_crop: Whether it is searched whole, as a picture with no outline of a breast is.
+        confidence: In each cell's content, where that is a committee's word and no reader's.
     """
 
     patient: str
@@ -52,12 +55,17 @@ class Picture:
     contents: NDArray[np.uint8]
     findings: tuple[tuple[Content, Cells], ...]
     is_crop: bool
+    confidence: Plane | None = None
 
 
 def read_picture(case: Case) -> Picture:
     """Read a case's image as detection does, and lay its annotations on it."""
     image = read_case(case)
-    tissue = cut_plane(image, find_search_area(image))
+    return annotated(case, image, cut_plane(image, find_search_area(image)))
+
+
+def annotated(case: Case, image: Mammogram, tissue: Tissue) -> Picture:
+    """Lay a case's annotations on the tissue that was cut from its image."""
     searched = searched_cells(tissue)
     row, column = (np.indices(searched.shape) + 0.5) * CELL_PX - 0.5
     x, y = tissue.to_stored(column, row)

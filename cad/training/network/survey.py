@@ -42,6 +42,7 @@ class Site(Enum):
     LESION = auto()
     ARTERY = auto()
     BENIGN = auto()
+    LIKELY_LESION = auto()  # by a committee's word
     # Any place that holds no cluster: in a crop, in a whole image that was read, and in any other.
     CROP = auto()
     READ = auto()
@@ -110,12 +111,13 @@ def survey(pictures: Sequence[Picture], network: MapNetwork | None) -> Survey:
                     plain.add(picture)
         for site, each in (*found, *_tissue(picture, negative)):
             if each.any():
-                chances[site].append((picture, each))
+                weights = 1 if picture.confidence is None else picture.confidence
+                chances[site].append((picture, each * weights))
     return Survey({site: Places.of(each) for site, each in chances.items()}, grafts, plain)
 
 
 def _tissue(picture: Picture, negative: Cells) -> Iterator[tuple[Site, Chances]]:
-    at_edge = _nearby_best((picture.contents == Content.UNKNOWN).astype(np.float32), 5)
+    at_edge = nearby_best((picture.contents == Content.UNKNOWN).astype(np.float32), 5)
     chances = negative * (1 + (_SKIN_WEIGHT - 1) * at_edge)
     clear = picture.contents == Content.CLEAR
     yield Site.CROP if picture.is_crop else Site.READ, chances * clear
@@ -135,7 +137,8 @@ def _findings(picture: Picture, maps: Maps) -> Iterator[tuple[Site, Chances]]:
             row, column = np.indices(cells.shape) + 0.5
             off_centre = np.hypot((row - top) / height - 0.5, (column - left) / width - 0.5)
             chances *= np.exp(-0.5 * (off_centre / _OFF_CENTRE) ** 2)
-        yield Site[content.name], chances / chances.sum()
+        site = Site[content.name] if picture.confidence is None else Site.LIKELY_LESION
+        yield site, chances / chances.sum()
 
 
 def _false_positives(
@@ -145,13 +148,13 @@ def _false_positives(
     yield Site.FALSE_IN_CROP if picture.is_crop else Site.FALSE_IN_READ, chances * clear
     yield Site.FALSE_IN_UNREAD, chances * ~clear
     arterial = maps.kinds["arterial"]
-    doubtful = _nearby_best(arterial, 2 * _AROUND_CELLS + 1) < _SURE_ARTERY_LOGIT
+    doubtful = nearby_best(arterial, 2 * _AROUND_CELLS + 1) < _SURE_ARTERY_LOGIT
     site = Site.FALSE_ARTERY_IN_CROP if picture.is_crop else Site.FALSE_ARTERY
     yield site, _mined(arterial) * negative * doubtful
 
 
 def _mined(logits: Plane) -> Chances:
-    peaks = logits >= _nearby_best(logits, 3)
+    peaks = logits >= nearby_best(logits, 3)
     return np.asarray(peaks * np.exp(_MINING_POWER * np.minimum(logits, _DOUBTFUL_LOGIT)))
 
 
@@ -162,10 +165,10 @@ def _sure_clusters(maps: Maps, contrast: Plane) -> Cells:
     np.add.at(counts, (row, column), 1)
     around = cv2.boxFilter(counts, -1, (_AROUND_CELLS,) * 2, normalize=False)
     sure = (maps.clusters > _SURE_LOGIT) & (around >= _SEVERAL)
-    return _nearby_best(sure.astype(np.float32), 2 * _AROUND_CELLS + 1) > 0
+    return nearby_best(sure.astype(np.float32), 2 * _AROUND_CELLS + 1) > 0
 
 
-def _nearby_best(cells: Plane, side: int) -> Plane:
+def nearby_best(cells: Plane, side: int) -> Plane:
     return np.asarray(cv2.dilate(cells, np.ones((side, side), np.uint8)), np.float32)
 
 

@@ -40,15 +40,17 @@ class Cutting(NamedTuple):
     picture: Picture
 
 
-def real_window(site: Site, survey: Survey, random: np.random.Generator) -> Window:
-    """Return a window on a real finding, or on a false positive."""
-    tissue, inside, contents, centred_on, picture = cut_out(site, survey, random)
-    if random.random() > _AS_SCANNED_SHARE:
+def real_window(
+    site: Site, survey: Survey, random: np.random.Generator, *, as_it_is: bool = False
+) -> Window:
+    """Return a window on a real finding, or on a false positive. ``as_it_is`` keeps its pixels."""
+    tissue, inside, contents, centred_on, picture = cut_out(site, survey, random, as_it_is=as_it_is)
+    if not as_it_is and random.random() > _AS_SCANNED_SHARE:
         noise = typical_noise(tissue)
         # Shadows add, so other tissue can lie over a lesion. Otherwise the network would learn
         # that real calcium is only ever found on the scanner of the annotated pictures.
         # A faint lesion would vanish, and teach it to see clusters where there are none.
-        is_faint = site is Site.LESION and picture not in survey.plain
+        is_faint = centred_on == Content.LESION and picture not in survey.plain
         if Site.UNREAD in survey.places and not is_faint and random.random() < _OVERLAID_SHARE:
             other = cut_out(Site.UNREAD, survey, random).tissue
             tissue += np.float32(random.uniform(0.3, 0.9) * noise / typical_noise(other)) * other
@@ -59,10 +61,12 @@ def real_window(site: Site, survey: Survey, random: np.random.Generator) -> Wind
     return Window(compress(local_contrast(tissue)) * inside, pixels, cells)
 
 
-def cut_out(site: Site, survey: Survey, random: np.random.Generator) -> Cutting:
+def cut_out(
+    site: Site, survey: Survey, random: np.random.Generator, *, as_it_is: bool = False
+) -> Cutting:
     """Return a turned and scaled window near one of a kind of site."""
     picture, centre = survey.places[site].draw(random)
-    to_picture = placement(centre, random.uniform(-2, 2, 2) * CELL_PX, random)
+    to_picture = placement(centre, random.uniform(-2, 2, 2) * CELL_PX, random, unturned=as_it_is)
     how = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     size = (SIDE_PX, SIDE_PX)
     window = cv2.warpAffine(picture.plane, to_picture, size, None, how, cv2.BORDER_REFLECT_101)
@@ -83,9 +87,11 @@ def cut_out(site: Site, survey: Survey, random: np.random.Generator) -> Cutting:
     return Cutting(tissue, inside.astype(np.float32), cells, centred_on, picture)
 
 
-def placement(centre: Points, offset_px: Points, random: np.random.Generator) -> Points:
+def placement(
+    centre: Points, offset_px: Points, random: np.random.Generator, *, unturned: bool = False
+) -> Points:
     """Return the affine map from a window to a picture, whose ``centre`` lands near its middle."""
-    if random.random() < _UNTURNED_SHARE:
+    if unturned or random.random() < _UNTURNED_SHARE:
         angle, scale = int(random.integers(4)) * np.pi / 2, 1.0
         centre, offset_px = np.rint(centre), np.rint(offset_px)
     else:

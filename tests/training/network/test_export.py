@@ -1,12 +1,16 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
 
+from cad.detection.model import Model
 from cad.features.maps.contrast import compress
 from cad.features.maps.layers import CLUSTERS_ONLY, PARTS, WITH_KINDS
 from cad.features.maps.network import NOTHING, graph_path
 from cad.training.network.architecture import Network
-from cad.training.network.export import export_network, graph_bytes
+from cad.training.network.export import export_network, import_network
+from cad.training.network.graphs import graph_bytes
 
 CONTRAST = np.random.default_rng(0).normal(0, 3, (720, 208)).astype(np.float32)  # three strips
 
@@ -40,3 +44,8 @@ def test_cells_that_are_not_searched_hold_nothing(network):
     searched[:10, :5] = True
     clusters = export_network(network).maps(CONTRAST, searched).clusters
     assert ((clusters == NOTHING) == ~searched).all()
+
+
+def test_a_stored_network_loads_back_with_every_weight_in_its_place():
+    stored = Model.load(Path("default")).method.network
+    assert export_network(import_network(stored)).digest == stored.digest

@@ -1,0 +1,66 @@
+"""What became of a network that was fitted again, in one training or in each fold of many."""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+from cad.reports.pages import counted, fixed
+from cad.reports.tables import Table
+from cad.reports.wording import Metrics
+
+
+def network_table(accounts: Sequence[Metrics]) -> Table:
+    """Return each iteration's errors, as a mean over the trainings that fitted a network."""
+    fitted = [account["iterations"] for account in accounts if account["iterations"]]
+    rows = [
+        [
+            "Start" if own[0]["iteration"] is None else str(own[0]["iteration"]),
+            f"{fmean(each['pseudo_labels'] for each in own):,.0f}",
+            *(_mean([each[rate] for each in own]) for rate in ("fnr", "fpr")),
+        ]
+        for own in zip(*fitted, strict=True)
+    ]
+    return Table(
+        "The network's iterations, on patients held out within the training set",
+        ("Iteration", "Pseudo-labels", "FNR", "FPR"),
+        rows,
+        "FNR is the share of annotated clusters to which the network gives less than even odds. "
+        "FPR is the share of clear excerpts to which it gives more; those were chosen as the "
+        "start's likeliest mistakes, so it is high. Pseudo-labels are the excerpts that a "
+        "committee labelled." + " All are means over the folds." * (len(accounts) > 1),
+    )
+
+
+def verdict(account: Metrics) -> str:
+    """Say whether one training kept its network, and why."""
+    if not account["iterations"]:
+        return (
+            "The network was not fitted, since too few patients are annotated to tell whether it "
+            "would gain. That takes at least two with a cluster, and two with clear tissue."
+        )
+    outcome = "kept" if account["kept"] else "no better, so the start's is kept as it was"
+    return (
+        f"On the {counted(account['lesions'], 'cluster')} of held-out patients, the mean "
+        "sensitivity at 0.03 to 1 false positives per image is "
+        f"{account['start_sensitivity']:.3f} with the start's network and "
+        f"{account['sensitivity']:.3f} with the new one (standard error of the difference "
+        f"{account['standard_error']:.3f}). The new network is {outcome}."
+    )
+
+
+def networks_of(metrics: Metrics) -> list[Metrics]:
+    """Return the account of each fold of an evaluation, if their networks were fitted again."""
+    return list((metrics.get("detector") or {}).get("networks", ()))
+
+
+def folds_verdict(accounts: Sequence[Metrics]) -> str:
+    """Say in how many folds the new network was kept."""
+    return (
+        "Each fold went on fitting the network on its own training patients, and kept the new one "
+        "only if that did better on patients held out among them, which it did in "
+        f"{sum(account['kept'] for account in accounts)} of {counted(len(accounts), 'fold')}."
+    )
+
+
+def _mean(rates: Sequence[float | None]) -> str:
+    known = [rate for rate in rates if rate is not None]
+    return fixed(fmean(known) if known else None, 3)
