@@ -161,3 +161,18 @@ def test_a_stored_model_has_no_threshold_for_volumes_and_gives_each_candidate_a_
     assert stored.volume_threshold is None
     assert clusters
     assert all(1 <= each.slice <= len(frames) for each in clusters)
+
+
+def test_a_volume_gives_no_arterial_area():
+    frames, _ = swept(10)
+    result = model().search_volume(volume_of(frames, SPACING_MM)).result(model().threshold)
+
+    assert result.others is not None
+    assert result.arterial_mm2 is None
+
+
+def test_a_faint_cluster_survives_the_noise_of_a_wide_arc():
+    breast, lesions = draw_breast(2034, clusters=6, contrast=204, height_mm=140, thickness_mm=35)
+    [cluster] = found_at(lesions[3], sweep(breast, ARCS["wide"], 2034))
+
+    assert abs(cluster.slice - 1 - lesions[3].depth_mm) <= 2

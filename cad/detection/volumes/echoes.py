@@ -4,17 +4,19 @@ Out of focus, calcium smears along the tube's travel, which runs along the rows 
 Parts of that faint streak can pass for calcifications of their own.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from cad.core.volume import Volume
 from cad.detection.volumes.sightings import Grain, Sighting
-from cad.detection.volumes.slabs import SLAB_MM
+from cad.detection.volumes.slabs import SLAB_MM, slab_spans
 
 _SAME_PLACE_MM = 0.25
 _STREAK_SLOPE = 0.55  # how far a streak reaches for each mm of depth, on the widest arc
 _STREAK_HEIGHT = 0.35  # of its source's
+_FAINT = 2.5  # in deviations of the tissue, which reach this by chance
 
 
 def distinct(volume: Volume, grains: Sequence[Grain]) -> dict[int, Grain]:
@@ -39,6 +41,17 @@ def distinct(volume: Volume, grains: Sequence[Grain]) -> dict[int, Grain]:
             kept.append(grain)
         stands_for[id(grain)] = kept[is_twin.argmax()] if is_twin.any() else grain
     return stands_for
+
+
+def confirmed(volume: Volume, stands_for: dict[int, Grain]) -> dict[int, Grain]:
+    """Leave out each faint spot that lies within two slabs, of which only one shows it."""
+    sightings = Counter(id(grain) for grain in stands_for.values())
+    slabs = Counter(index for span in slab_spans(volume) for index in span[1:-1])
+    return {
+        key: grain
+        for key, grain in stands_for.items()
+        if grain.calcification.contrast >= _FAINT or sightings[id(grain)] >= slabs[grain.focus.at]
+    }
 
 
 def without_echoes(sightings: Sequence[Sighting], stands_for: dict[int, Grain]) -> list[Sighting]:

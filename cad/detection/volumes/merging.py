@@ -17,7 +17,7 @@ from cad.detection.volumes.sightings import (
     is_echo,
     overlap,
 )
-from cad.detection.volumes.slabs import SLAB_MM, weighted_median
+from cad.detection.volumes.slabs import SLAB_MM
 from cad.features.morphometry.measures import measure_cluster
 
 _NEAR_MM = SLAB_MM / 2  # in depth: sightings with less between them are of one lesion
@@ -91,8 +91,9 @@ def _lesions(volume: Volume, sightings: Sequence[Sighting]) -> Iterator[list[Sig
 def _cluster(volume: Volume, members: Sequence[Sighting], grains: Sequence[Grain]) -> Cluster:
     """A blur may score as high as the lesion, so the sighting with most calcium in focus leads."""
     lead = max(members, key=lambda m: (sum(g.focus.height for g in m.grains), m.focus.height))
-    indices, heights = zip(*([grain.focus for grain in grains] or [lead.focus]), strict=True)
-    at = volume.slices[weighted_median(indices, heights)]
+    indices = [grain.focus.at for grain in grains] or [lead.focus.at]
+    # Of the few that a faint cluster shows, the brightest is no nearer to its middle than the rest.
+    at = volume.slices[round(float(np.mean(indices)))]
     top, bottom = volume.slices[min(indices)], volume.slices[max(indices)]
     first, last = sorted((top.number, bottom.number))
     margin_px = _MARGIN_MM / at.spacing_mm

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from cad.core.findings import Cluster, Result
 from cad.core.volume import Volume
 from cad.detection.pipeline import Scorer, Search
-from cad.detection.volumes.echoes import distinct
+from cad.detection.volumes.echoes import confirmed, distinct
 from cad.detection.volumes.merging import merge
 from cad.detection.volumes.others import merge_others, other_sightings
 from cad.detection.volumes.pictures import MOST_CROPS, Crop, SlabPictures
@@ -62,7 +62,8 @@ class VolumeSearch:
                     whole = slab.picture()
                 del slab
             collect(leaving=0)
-        stands_for = distinct(volume, [grain for slab in slabs for grain in slab.grains])
+        grains = [grain for slab in slabs for grain in slab.grains]
+        stands_for = confirmed(volume, distinct(volume, grains))
         pictures = SlabPictures(volume, whole, crops)
         return cls(merge(volume, slabs, stands_for), pictures, slabs, stands_for)
 

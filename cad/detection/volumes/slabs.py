@@ -20,8 +20,14 @@ Plane = NDArray[np.float32]
 
 SLAB_MM = 10.0
 MOST_DECODERS = 4  # each slice in hand takes memory, so further cores work within a slice
-_SMOOTH_SIGMA_MM = 0.8  # wider than a fine calcification
+# Only just wider than a fine calcification. A fibre that comes into focus is wider still, and
+# would pass for calcium if the maximum took all of it.
+_SMOOTH_SIGMA_MM = 0.3
 _SMOOTH_CELL_PX = 4
+# A maximum takes each pixel's loudest noise, which buries faint calcium, and the more so the wider
+# the arc, whose slices share less of their noise. So each is first blurred, by the lesser of these.
+# More would leave so little grain that fibres and blots of noise pass for calcifications.
+_QUIET_SIGMA_MM, _QUIET_SIGMA_PX = 0.05, 0.5
 
 
 class Parts(NamedTuple):
@@ -40,6 +46,8 @@ class Parts(NamedTuple):
         coarse = cv2.resize(whole_cells, (columns, rows), interpolation=cv2.INTER_AREA)
         sigma_px = _SMOOTH_SIGMA_MM / volume.middle.spacing_mm / cell_px
         smooth = np.asarray(cv2.GaussianBlur(coarse.astype(np.float32), (0, 0), sigma_px), "f4")
+        quiet_px = min(_QUIET_SIGMA_MM / volume.middle.spacing_mm, _QUIET_SIGMA_PX)
+        pixels = np.asarray(cv2.GaussianBlur(pixels, (3, 3), quiet_px), np.uint16)
         detail = cv2.subtract(pixels, _enlarged(smooth, volume), dtype=cv2.CV_16S)
         return cls(smooth, np.asarray(detail, np.int16))
 
