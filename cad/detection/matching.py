@@ -12,6 +12,7 @@ from cad.core.volume import Slice
 from cad.errors import SettingsError
 
 NEAR_MM = 5.0
+IN_SIGHT_MM = 3.0  # so far beyond its outermost slices, the viewer still shows a cluster as there
 _USUAL_STEP_MM = 1.0  # between slices, for a rule that has not been given their depths
 _ROUNDING_MM = 1e-3
 _LEAST_OVERLAP = 0.1  # two readers' boxes around one cluster often share little more
@@ -61,9 +62,19 @@ class HitRule:
         }[self.kind]
 
     @property
-    def depth_mm(self) -> float:
-        """How far above or below an annotation's slice a detection's may lie."""
-        return self.limit if self.kind == "distance" else NEAR_MM
+    def depth_in_words(self) -> str:
+        """The sentence that says what is asked of a detection's depth."""
+        of_range, of_slice = self._reaches_mm
+        return (
+            "Where both give a slice, the annotation's must also lie within "
+            f"{of_range:g} mm of the detection's range of slices, or within {of_slice:g} mm of "
+            "its slice if it gives no range."
+        )
+
+    @property
+    def _reaches_mm(self) -> tuple[float, float]:
+        """How far in depth an annotation may lie from a range of slices, and from a bare slice."""
+        return (self.limit, self.limit) if self.kind == "distance" else (IN_SIGHT_MM, NEAR_MM)
 
     def through(self, slices: Sequence[Slice]) -> "HitRule":
         """Return the rule for the volume that has these ``slices``."""
@@ -74,11 +85,14 @@ class HitRule:
         across = self._across(mark.region, cluster, spacing_mm)
         if across is None or mark.slice is None or cluster.slice is None:
             return across
-        one, other = (
-            self.depths_mm.get(n, n * _USUAL_STEP_MM) for n in (mark.slice, cluster.slice)
+        marked, middle, *ends = (
+            self.depths_mm.get(number, number * _USUAL_STEP_MM)
+            for number in (mark.slice, cluster.slice, *(cluster.slice_range or [cluster.slice]))
         )
-        deep_mm = abs(one - other)
-        return math.hypot(across, deep_mm) if deep_mm <= self.depth_mm + _ROUNDING_MM else None
+        of_range, of_slice = self._reaches_mm
+        reach_mm = (of_range if cluster.slice_range else of_slice) + _ROUNDING_MM
+        is_level = min(ends) - reach_mm <= marked <= max(ends) + reach_mm
+        return math.hypot(across, marked - middle) if is_level else None
 
     def _across(self, region: Region, cluster: Cluster, spacing_mm: float) -> float | None:
         if self.kind == "overlap":

@@ -1,9 +1,13 @@
+import re
+from importlib.resources import files
+
 import numpy as np
 import pytest
 
 from cad.core.findings import Cluster
 from cad.core.geometry import Box, Circle, Mask
 from cad.core.marks import Mark
+from cad.core.volume import Slice
 from cad.detection.matching import HitRule, match
 from cad.errors import SettingsError
 
@@ -69,3 +73,27 @@ def test_overlap_is_intersection_over_union():
 def test_a_rule_that_is_not_understood_is_refused(rule):
     with pytest.raises(SettingsError, match="use default, inside, distance:MM"):
         HitRule.parse(rule)
+
+
+def slices_that_find(slice_range, hit):
+    """Return those on which an annotation is found by a detection on slice 20."""
+    cluster = Cluster(100, 100, (90, 90, 110, 110), 0.9, 2, slice=20, slice_range=slice_range)
+    marks = (Mark(Circle(100, 100, 5), slice=number) for number in range(1, 41))
+    return [mark.slice for mark in marks if match([mark], [cluster], 0.1, hit) == [0]]
+
+
+def test_an_annotation_is_found_on_the_slices_where_the_viewer_shows_the_detection():
+    script = (files("cad.reviewing") / "viewer/data/picture.js").read_text("utf-8")
+    near = int(re.search(r"const NEAR_MM = (\d+);", script)[1])
+
+    assert slices_that_find((19, 30), HitRule()) == list(range(19 - near, 31 + near))
+
+
+def test_a_detection_with_no_range_is_judged_by_its_slice():
+    assert slices_that_find(None, HitRule()) == list(range(15, 26))
+
+
+def test_a_range_is_reached_in_millimetres_though_the_slices_are_stored_from_the_far_side():
+    slices = [Slice(number, 2.0 * (40 - number), 0.1) for number in range(40, 0, -1)]
+
+    assert slices_that_find((19, 22), HitRule("distance", 4).through(slices)) == list(range(17, 25))

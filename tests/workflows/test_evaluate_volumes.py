@@ -83,7 +83,7 @@ def test_the_report_counts_per_volume_and_shows_each_finding_in_its_slab(evaluat
     page = (out / "report.html").read_text("utf-8")
     assert "per normal volume" in page
     assert "per normal image" not in page
-    assert "within 5 mm of the annotation&#39;s in depth" in page
+    assert "within 5 mm of its slice if it gives no range" in page
 
     saved = read_evaluation(out), ResultsFolder.open(out / "detections")
     report = Report(*saved, read_dataset(tmp_path / "marks.csv"), Workers(1), Drawn(), False)
