@@ -1,6 +1,6 @@
 """Telling that a series has lost its first or last files, which leaves no gap."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -16,8 +16,11 @@ from cad.io.images.header import MAX_FRAMES, damaged
 
 _LEAST_COVERED = 0.75  # of the breast's thickness; whole volumes reach a little beyond it
 _THINNEST_BREAST_MM = 10.0
-_LATEST_FIRST_NUMBER = 2  # a preview may have the first
+_PREVIEWS = 1  # a series may hold so many files that are no slice
 _FILES_REMEMBERED = 1 << 16
+# The tags that count a volume's files; and a series', which may hold a preview or another view too.
+_OF_VOLUME = ("InConcatenationTotalNumber", "ImagesInAcquisition")
+_OF_SERIES = ("NumberOfSeriesRelatedInstances", "ImagesInSeries", "NumberOfSlices")
 
 
 class Neighbour(NamedTuple):
@@ -53,23 +56,22 @@ def _remembered(path: Path, size: int, _time_ns: int) -> Neighbour:
 
 
 def check_ends(
-    dataset: Dataset, path: Path | None, first: int, files: int, depths_mm: Sequence[float]
+    dataset: Dataset, path: Path | None, numbers: range, files: int, depths_mm: Sequence[float]
 ) -> Iterator[str]:
     """Refuse a series that is known to have lost an end, and yield any doubts.
 
     Args:
         dataset: The tags of one of its files.
         path: That file.
-        first: The lowest InstanceNumber among them.
+        numbers: From the lowest of their InstanceNumbers to the highest.
         files: How many there are.
         depths_mm: Of their slices.
     """
-    counts = ("InConcatenationTotalNumber", "ImagesInAcquisition")
-    stated = int(max(tags.number(dataset, keyword, 0) for keyword in counts))
+    stated = _most(dataset, _OF_VOLUME)
     if files < stated:
         raise damaged(f"its series has {stated} files, of which {files} are in the folder")
     covered_mm = depths_mm[-1] + depths_mm[1]
-    if covered_mm < _LEAST_COVERED * (breast_mm := tags.number(dataset, "BodyPartThickness", 0)):
+    if covered_mm < _LEAST_COVERED * (breast_mm := _thickness_mm(dataset)):
         raise damaged(f"its series' slices span {covered_mm:.0f} mm of a {breast_mm:.0f} mm breast")
     if files == stated > 1:
         return
@@ -81,8 +83,42 @@ def check_ends(
         yield "A file beside the slices is empty or cut short; check that it is not one of them."
     if covered_mm + depths_mm[1] < (breast_mm or _THINNEST_BREAST_MM):
         yield f"The slices span only {covered_mm:.0f} mm; check that none is missing at either end."
-    # Another view of the series may have the earlier numbers, and some makers count from 1000.
-    if first > 1 and not any(each.number == first - 1 for each in own):
-        if _LATEST_FIRST_NUMBER < first <= MAX_FRAMES and not 0 < breast_mm <= covered_mm:
+    present = [each.number for each in own] or numbers
+    is_covered = 0 < breast_mm <= covered_mm
+    yield from _check_numbers(numbers, present, _most(dataset, _OF_SERIES), is_covered)
+
+
+def _check_numbers(
+    numbers: range, present: Collection[int], in_series: int, is_covered: bool
+) -> Iterator[str]:
+    """Hold a volume's numbers against those of its series that are ``present``, and its count.
+
+    Where the slices cover the breast, what is missing is only a doubt.
+    """
+    first, last = numbers[0], numbers[-1]
+    if len(present) < in_series:
+        lack = f"its series has {in_series} files, of which {len(present)} are in the folder"
+        if in_series - len(present) > _PREVIEWS and not is_covered:
+            raise damaged(lack)
+        yield f"{lack.capitalize()}; check that no slice is missing at either end."
+    # Another view of the series may have the earlier or later numbers.
+    following = min((each for each in present if each > last), default=0)
+    if last + 1 < following <= MAX_FRAMES and not is_covered:
+        yield (
+            f"The slices' numbers stop at {last}, and their series goes on at {following}; "
+            "check that the last are not missing."
+        )
+    if first > 1 and first - 1 not in present:
+        if 1 + _PREVIEWS < first <= MAX_FRAMES and not is_covered:  # some makers count from 1000
             raise damaged(f"its series starts at number {first}, so the first files are missing")
         yield "The slices' numbers do not start at 1; check that the first are not missing."
+
+
+def _most(dataset: Dataset, keywords: Sequence[str]) -> int:
+    return int(max(tags.number(dataset, keyword, 0) for keyword in keywords))
+
+
+def _thickness_mm(dataset: Dataset) -> float:
+    """Return the breast's, which the tomosynthesis class keeps with its sweep; or 0."""
+    holders = dataset, *tags.items(dataset, "XRay3DAcquisitionSequence")
+    return next(filter(None, (tags.number(each, "BodyPartThickness", 0) for each in holders)), 0)

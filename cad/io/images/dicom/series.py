@@ -52,7 +52,8 @@ def open_volume(dataset: Dataset, path: Path | None) -> tuple[Header, StoredVolu
         )
     order, depths_mm, warnings = stack([each.plane for each in found])
     if not is_whole:
-        warnings += tuple(check_ends(dataset, path, found[0].plane.number, len(parts), depths_mm))
+        numbers = range(found[0].plane.number, found[-1].plane.number + 1)
+        warnings += tuple(check_ends(dataset, path, numbers, len(parts), depths_mm))
         found, order = [found[i] for i in sorted(order)], [sorted(order).index(i) for i in order]
     middle = found[order[len(order) // 2]]
     header = read_header(found[0].frames.dataset)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from pydicom import uid
+from pydicom import Dataset, uid
 from pydicom.encaps import encapsulate, generate_frames
 
 from cad.errors import DatasetError, ImageError
@@ -87,6 +87,47 @@ def test_a_series_that_is_thinner_than_its_breast_says_so(tmp_path, kept, tags):
     paths = save_series(tmp_path, FRAMES[:kept], **tags)
 
     assert f"span only {kept} mm" in " ".join(read_view(paths[0]).warnings)
+
+
+def swept_through(thickness_mm):
+    sweep = Dataset()
+    sweep.BodyPartThickness = thickness_mm
+    return [sweep]
+
+
+@pytest.mark.parametrize(
+    ("tags", "cause"),
+    [
+        ({"NumberOfSeriesRelatedInstances": COUNT}, f"{COUNT} files, of which 8"),
+        ({"ImagesInSeries": COUNT}, f"{COUNT} files, of which 8"),
+        ({"NumberOfSlices": COUNT}, f"{COUNT} files, of which 8"),
+        ({"XRay3DAcquisitionSequence": swept_through(COUNT)}, f"8 mm of a {COUNT} mm breast"),
+    ],
+)
+def test_a_series_whose_headers_tell_that_it_lost_its_last_files_is_an_error(tmp_path, tags, cause):
+    paths = save_series(tmp_path, **tags)
+    assert len(read_view(paths[0]).warnings) == 1  # that of every volume
+    for path in paths[8:]:
+        path.unlink()
+
+    with pytest.raises(ImageError, match=cause):
+        read_view(paths[0])
+
+
+@pytest.mark.parametrize(("stated", "tags"), [(COUNT + 1, {}), (99, {"BodyPartThickness": COUNT})])
+def test_a_series_that_may_lack_only_a_preview_or_another_view_says_so(tmp_path, stated, tags):
+    paths = save_series(tmp_path, NumberOfSeriesRelatedInstances=stated, **tags)
+
+    assert f"has {stated} files, of which {COUNT}" in " ".join(read_view(paths[0]).warnings)
+
+
+def test_a_view_that_stops_short_of_the_next_views_numbers_says_so(tmp_path):
+    paths = save_series(tmp_path)
+    save(tmp_path / "next.dcm", tomo_object(SeriesInstanceUID="1.2.3.4", InstanceNumber=COUNT + 1))
+    assert len(read_view(paths[0]).warnings) == 1
+    paths[-1].unlink()
+
+    assert f"stop at {COUNT - 1}, and" in " ".join(read_view(paths[0]).warnings)
 
 
 def test_a_last_file_that_ends_within_its_tags_is_an_error(tmp_path):
