@@ -23,7 +23,7 @@ from cad.io.results.folder import ImageFiles
 from cad.io.results.manifest import Filed, stamp_of
 from cad.io.results.mask_file import write_mask, write_volume_mask
 from cad.workflows.detect_files import remove, stopping_when_full
-from cad.workflows.detector import Detector, detect_in_volume
+from cad.workflows.detector import Detector, detect_in_volume, getting_ready
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,9 @@ class ImageWork:
 
     def _detect(self, source: Source) -> tuple[Result, SlabPictures | None]:
         if not source.is_volume:
-            return self._detector.detect(source.image, threshold=self.threshold), None
+            with getting_ready(self._detector):
+                image = source.image
+            return self._detector.detect(image, threshold=self.threshold), None
         chosen = None if self._settings.threshold is None else self.volume_threshold
         result, pictures = detect_in_volume(self._detector, source.volume, chosen, self.threads)
         return replace(result, series_sha256=source.series_key), pictures

@@ -1,6 +1,9 @@
 """The detector: a model file, ready to run."""
 
 import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -8,6 +11,7 @@ from typing import Any
 from cad.batch.threads import threads_for
 from cad.core.findings import Result
 from cad.core.volume import Volume
+from cad.detection.methods.maps import Maps
 from cad.detection.model import DEFAULT_MODEL, Model, checked_threshold
 from cad.detection.volumes import SlabPictures
 from cad.figures.notebook import OverlayOf
@@ -94,6 +98,16 @@ class Detector:
             least = self.threshold if threshold is None else threshold
             result = self._model.search(view).result(least, self.name, self.sha256)
         return result.shown_by(OverlayOf(image))
+
+
+@contextmanager
+def getting_ready(detector: Detector) -> Iterator[None]:
+    """Load what the first search will need, on another core while this one decodes its image."""
+    method = detector._model.method
+    with ThreadPoolExecutor(1) as aside:
+        if isinstance(method, Maps):
+            aside.submit(method.network.open)  # should it fail, the search tries again and says why
+        yield
 
 
 def detect_in_volume(

@@ -92,6 +92,10 @@ class MapNetwork:
         weights = b"".join(self.arrays[name].tobytes() for name in sorted(self.arrays))
         return hashlib.sha256(weights).hexdigest()
 
+    def open(self) -> None:
+        """Load the runtime and the graphs now, rather than for the first plane."""
+        _ = self._sessions
+
     def maps(self, contrast: Plane, searched: NDArray[np.bool_] | None = None) -> Maps:
         """Map a plane of contrast, skipping what is far from the cells that are ``searched``."""
         height, width = contrast.shape
