@@ -1,14 +1,14 @@
 """From a seed in each calcification to its pixels in the stored grid."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from cad.core.geometry import Mask
+from cad.core.geometry import Mask, Point
 from cad.core.mammogram import Mammogram
 from cad.features.maps.contrast import Plane, blur, grey_step
 
@@ -28,7 +28,11 @@ _FULLEST = 0.15  # of a window: any more calcium would raise its level of tissue
 _SEED_ERROR_MM = 0.1
 _ROUNDING_NOISE = 12**-0.5  # in steps of the grey scale
 _LEAST_VOUCHED = 0.8  # the share of an outline that must lie on what the network takes for calcium
+_PLAIN = 3.0  # by so many deviations a summit must stand out, since it has no seed of its own
+_FINE_MM = 0.7  # levelling leaves only what is narrower than this
 
+# Each is an (x, y) of the stored grid, with the index of the seed beside which it lies.
+Summits = Iterable[tuple[Point, int]]
 # Tells which (x, y) of the stored grid lie on calcium, or right beside it.
 Voucher = Callable[[NDArray[np.intp], NDArray[np.intp]], NDArray[np.bool_]]
 
@@ -55,6 +59,7 @@ def segment(
     points: NDArray[np.float64],
     areas_mm2: NDArray[np.float64],
     voucher: Voucher | None = None,
+    summits: Summits | None = None,
 ) -> Iterator[Segment]:
     """Yield calcifications that share no pixel, the brightest first. Seeds in one give one.
 
@@ -63,6 +68,7 @@ def segment(
         points: The (x, y) of each seed, in the stored grid.
         areas_mm2: A rough area for each.
         voucher: Keeps outlines from running on along a fibre, a fold or the skin.
+        summits: Where to look again, once the seeds have grown. What is found there comes last.
     """
     least_noise = _ROUNDING_NOISE * grey_step(image.pixels)
     windows = [
@@ -71,24 +77,32 @@ def segment(
     ]
     taken = np.zeros(image.pixels.shape, bool)
     for seed in sorted(range(len(windows)), key=lambda index: -windows[index].peak):
-        window = windows[seed]
-        if (inside := _grow(window, taken, voucher)) is not None:
-            taken[window.box] |= inside
-            x, y, width, height = cv2.boundingRect(inside.view(np.uint8))
-            rows, columns = window.box
-            mask = Mask(columns.start + x, rows.start + y, inside[y : y + height, x : x + width])
-            heights = (window.grey[y : y + height, x : x + width] - window.tissue) / window.noise
-            yield Segment(seed, mask, window.height / window.noise, heights)
+        if (inside := _grow(windows[seed], taken, voucher)) is not None:
+            yield windows[seed].take(inside, taken, seed)
+    for (x, y), seed in summits or ():
+        # Levelling comes second, since it would cut up a coarse calcification.
+        for kind, reach_mm in (_Window, windows[seed].reach_mm), (_LevelledWindow, None):
+            if not taken[round(y), round(x)]:
+                window = kind(image, x, y, _SEED_ERROR_MM / 2, least_noise, reach_mm)
+                is_plain = window.height >= _PLAIN * window.noise
+                if is_plain and (inside := _grow(window, taken, voucher)) is not None:
+                    yield window.take(inside, taken, seed)
 
 
 class _Window:
     """The smoothed pixels around a seed, the peak nearest to it, and the tissue's level there."""
 
     def __init__(
-        self, image: Mammogram, x: float, y: float, radius_mm: float, least_noise: float
+        self,
+        image: Mammogram,
+        x: float,
+        y: float,
+        radius_mm: float,
+        least_noise: float,
+        reach_mm: float | None = None,
     ) -> None:
         self._image, self._x, self._y, self._least_noise = image, x, y, least_noise
-        self.open(_SURROUND_MM + 3 * radius_mm)
+        self.open(reach_mm or _SURROUND_MM + 3 * radius_mm)
         rows, columns = self._around(radius_mm + _SEED_ERROR_MM)
         top, left = rows.start - self.box[0].start, columns.start - self.box[1].start
         near = self.grey[top : top + rows.stop - rows.start, left:][
@@ -101,7 +115,7 @@ class _Window:
         """Look this far from the seed."""
         self.reach_mm, self.box = reach_mm, self._around(reach_mm)
         pixels = self._image.pixels[self.box].astype(np.float32)
-        self.grey: Plane = blur(pixels, _SMOOTHING_MM / self._image.spacing_mm)
+        self.grey = self._smoothed(pixels)
         # Calcium only brightens, so the darker half of the pixels is tissue even in a crowd.
         ranked = np.sort(self.grey, axis=None)
         self.tissue = float(ranked[len(ranked) // 2])
@@ -140,6 +154,18 @@ class _Window:
         x, y = np.asarray(rim[:, 0], np.intp).T
         return bool(voucher(x + self.box[1].start, y + self.box[0].start).mean() >= _LEAST_VOUCHED)
 
+    def take(self, inside: NDArray[np.bool_], taken: NDArray[np.bool_], seed: int) -> Segment:
+        """Return a patch as a calcification, and mark its pixels as ``taken``."""
+        taken[self.box] |= inside
+        x, y, width, height = cv2.boundingRect(inside.view(np.uint8))
+        rows, columns = self.box
+        mask = Mask(columns.start + x, rows.start + y, inside[y : y + height, x : x + width])
+        heights = (self.grey[y : y + height, x : x + width] - self.tissue) / self.noise
+        return Segment(seed, mask, self.height / self.noise, heights)
+
+    def _smoothed(self, pixels: Plane) -> Plane:
+        return blur(pixels, _SMOOTHING_MM / self._image.spacing_mm)
+
     def _around(self, reach_mm: float) -> tuple[slice, slice]:
         reach = reach_mm / self._image.spacing_mm
         rows, columns = (
@@ -147,6 +173,17 @@ class _Window:
             for at, n in zip((self._y, self._x), self._image.pixels.shape, strict=True)
         )
         return rows, columns
+
+
+class _LevelledWindow(_Window):
+    """Without the slope of the tissue, which hides a fine calcification at the gland's edge."""
+
+    def _smoothed(self, pixels: Plane) -> Plane:
+        grey, side = super()._smoothed(pixels), round(_FINE_MM / 2 / self._image.spacing_mm) * 2 + 1
+        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
+        # An opening runs through the noise's dips, so left sharp it would hide some of the noise.
+        tissue = np.asarray(cv2.morphologyEx(grey, cv2.MORPH_OPEN, disc), np.float32)
+        return grey - blur(tissue, side / 3)
 
 
 def _grow(

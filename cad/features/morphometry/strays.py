@@ -1,5 +1,6 @@
 """Telling a stray spot from the calcifications of the cluster beside it."""
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,9 +8,9 @@ _LEAST_GROUP = 3
 # A spot is a stray if it is far from all others: by so many of the group's usual gaps, and by so
 # many millimetres.
 _FAR_GAPS, _FAR_MM = 4.0, 4.0
-# So is one that has under this share of the group's usual contrast, unless it lies this near to a
-# plain calcification, or to two faint ones as in amorphous calcium.
-_FAINT_SHARE, _NEAR_MM = 0.4, 2.5
+# So is one that has under this share of the group's usual contrast, unless it lies among the plain
+# calcifications or just beyond them, or near to two faint ones as in amorphous calcium.
+_FAINT_SHARE, _BEYOND_MM, _NEAR_MM = 0.4, 1.0, 2.5
 
 
 def strays(points_mm: NDArray[np.float64], contrasts: NDArray[np.float64]) -> NDArray[np.bool_]:
@@ -21,5 +22,7 @@ def strays(points_mm: NDArray[np.float64], contrasts: NDArray[np.float64]) -> ND
     plain = contrasts >= _FAINT_SHARE * np.quantile(contrasts, 0.75)
     gaps = distances.min(axis=1)
     far = gaps > max(_FAR_GAPS * float(np.median(gaps[plain])), _FAR_MM)
-    near = distances < _NEAR_MM
-    return np.asarray(far | ~(plain | near[:, plain].any(axis=1) | (near.sum(axis=1) >= 2)))
+    hull = cv2.convexHull(points_mm[plain & ~far].astype(np.float32))
+    beyond_mm = -np.array([cv2.pointPolygonTest(hull, each, True) for each in points_mm.tolist()])
+    in_haze = (distances[:, ~plain] < _NEAR_MM).sum(axis=1) >= 2
+    return np.asarray(far | ~(plain | (beyond_mm < _BEYOND_MM) | in_haze))

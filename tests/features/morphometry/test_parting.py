@@ -52,3 +52,39 @@ GROUP = [(0, 0), (1, 0), (0, 1), (1, 1), (2, 1), (1, 2)]
 def test_a_spot_is_a_stray_if_it_is_far_off_or_both_apart_and_faint(place, contrast, is_stray):
     found = strays(np.array([*GROUP, place], float), np.array([10.0] * 6 + [contrast]))
     assert found.tolist() == [False] * 6 + [is_stray]
+
+
+def test_a_faint_spot_counts_amid_the_plain_ones_and_does_not_stretch_them_from_outside():
+    ring = [(0, 0), (4, 0), (8, 0), (8, 4), (8, 8), (4, 8), (0, 8), (0, 4)]
+    found = strays(np.array([*ring, (4, 4), (10, 4)], float), np.array([10.0] * 8 + [3, 3]))
+
+    assert found.tolist() == [False] * 9 + [True]
+
+
+def test_a_haze_of_faint_calcium_beside_the_plain_belongs_to_it():
+    haze = [(4, 1), (5, 1), (4.5, 2)]
+
+    assert not strays(np.array([*GROUP, *haze], float), np.array([10.0] * 6 + [3] * 3)).any()
+
+
+def with_summits(shadow, seed, summits):
+    noise = np.random.default_rng(0).normal(0, 2, shadow.shape)
+    image = Mammogram((1000 + shadow + noise).astype(np.uint16), SPACING_MM)
+    beside = [(each, 0) for each in summits]
+    return list(segment(image, np.array([seed], float), np.array([0.1]), summits=beside))
+
+
+def test_a_faint_neighbour_that_shares_a_seed_is_found_at_its_summit_and_no_other_twice():
+    shadow = grain(70, 80) + 0.25 * grain(84, 80)
+    bright, faint = with_summits(shadow, (70, 80), [(70, 80), (84, 80), (85, 80)])
+
+    assert bright.mask.centre == pytest.approx((70, 80), abs=1)
+    assert faint.mask.centre == pytest.approx((84, 80), abs=1)
+
+
+def test_a_calcification_at_the_foot_of_dense_tissue_is_found_and_bare_tissue_is_not():
+    slope = 4.0 * X
+    summits = [(100, 40), (40, 120), (120, 120)]
+    _, found = with_summits(slope + 3 * grain(40, 40) + 0.3 * grain(100, 40), (40, 40), summits)
+
+    assert found.mask.centre == pytest.approx((100, 40), abs=1)
