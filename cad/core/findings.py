@@ -165,8 +165,11 @@ class Result:
 
     @property
     def arterial_mm2(self) -> float | None:
-        """The area of calcium in arteries, or None if the model does not look for it."""
-        if self.others is None:
+        """The area of calcium in arteries, or None if the model does not look for it.
+
+        A volume has none either: there the area depends on the arc, and on the artery's course.
+        """
+        if self.others is None or self.slices:
             return None
         return round(sum((each.area_mm2 for each in self.others if each.kind == ARTERIAL), 0.0), 2)
 

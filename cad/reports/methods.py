@@ -186,10 +186,7 @@ def _scoring(metrics: Metrics, hit: HitRule) -> Iterator[str]:
     if metrics["cohort"]["clusters"]:
         yield f"A cluster is found when {hit.in_words}; one detection finds one cluster at most."
         if unit == "volume":
-            yield (
-                f"Where both give a slice, the detection's must also lie within {hit.depth_mm:g} "
-                "mm of the annotation's in depth."
-            )
+            yield hit.depth_in_words
     counted_on = counted(detection["false_mark_images"], f"{detection['false_marks_on']} {unit}")
     yield f"False positives are counted on {counted_on}."
     if metrics.get("classification"):

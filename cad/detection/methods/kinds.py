@@ -27,6 +27,7 @@ from cad.features.morphometry.outlines import Outlines
 from cad.features.morphometry.parting import parted
 from cad.features.morphometry.segmentation import segment
 from cad.features.morphometry.strays import strays
+from cad.features.morphometry.summits import summits_in_clusters
 
 # The log odds of calcium at which a candidate is outlined: where the network sees a cluster, in
 # which a faint spot is most likely one more calcification, and anywhere else.
@@ -177,7 +178,8 @@ def _outlined(
             calcium.take(np.ravel_multi_index((row, column), calcium.shape, "clip")) > 0
         )
 
-    grown = segment(image, seeds.points[listed], seeds.areas_mm2[listed], voucher)
+    summits = summits_in_clusters(maps, mapped.tissue, mapped.calcium.points[listed])
+    grown = segment(image, seeds.points[listed], seeds.areas_mm2[listed], voucher, summits)
     # From close by, a stretch of skin, a fold or a pellet looks like a rod or a lump of calcium.
     # So a large outline needs the word of a map that sees more.
     is_known = np.maximum(clusters, benign)[listed] > _KNOWN
