@@ -17,11 +17,13 @@ import numpy as np
 from cad.batch.workers import Workers
 from cad.core.marks import Case
 from cad.detection.model import Model
+from cad.detection.pipeline import Search
 from cad.features.maps.contrast import SPACING_MM, Plane, blur, resample
 from cad.io.datasets import read_dataset
 from cad.io.images import read_case
 from cad.simulation.scanner import typical_noise
 from cad.training.fingerprints import picture_fingerprint
+from cad.training.measured_cases import Measurer
 from scripts.label_efficiency.crops import Check, draw_women, train_network
 from scripts.make_default_model.recipe import over_all
 
@@ -52,10 +54,10 @@ def _lattice(random: Random) -> Plane:
 
 
 # What each draws, how many times in a square centimetre, and how high in units of the noise. The
-# heights are those that cost the model about ten points.
+# heights are meant to cost the model about ten points.
 ARTEFACTS: dict[str, tuple[Stamp, float, float]] = {
-    "ghosts": (_ghost, 3.0, 7.0),
-    "dashes": (lambda random: _flock(random, 2, 7), 0.3, 6.0),
+    "ghosts": (_ghost, 3.0, 8.5),
+    "dashes": (lambda random: _flock(random, 2, 7), 0.3, 5.7),
     "hot-pixels": (lambda random: _flock(random, 2, 2), 0.3, 13.0),
     "lattice": (_lattice, 0.2, 5.0),
 }
@@ -94,15 +96,24 @@ def measure(
     women: int,
     seed: int,
     workers: Workers,
-) -> list[float]:
-    """Return the start's mean sensitivity on both kinds of crop, and then the trained model's."""
+) -> str:
+    """Train on some women's scanned crops, and compare the two models on the other women's."""
     draws = [draw_women(crops, women, "own", seed) for crops in (plain, scanned)]
-    trained = train_network(draws[1].marked, start, seed, workers)
-    checks = [Check(draw.others, workers) for draw in draws]
-    found = [
-        check.sensitivity(model)[0] for model in (Model.load(start), trained) for check in checks
-    ]
-    return [*found, trained.about["network"]["kept"]]
+    models = Model.load(start), train_network(draws[1].marked, start, seed, workers)
+    (best, still), (worst, won) = (
+        [Check(draw.others, workers).sensitivity(model)[0] for model in models] for draw in draws
+    )
+    share = f"{(won - worst) / (best - worst):.0%}" if best > worst else "-"
+    lesions = [crop for crop in draws[0].others if crop.clusters]
+    suspicions = np.array([_suspicions(model, lesions, workers) for model in models], float)
+    alike = np.corrcoef(suspicions[:, ~np.isnan(suspicions).any(axis=0)])[0, 1]
+    kept = "yes" if models[1].about["network"]["kept"] else "no"
+    return f"{best:12.3f}{worst:9.3f}{still:16.3f}{won:9.3f}{share:>10}{kept:>6}{alike:15.2f}"
+
+
+def _suspicions(model: Model, lesions: Sequence[Case], workers: Workers) -> list[float | None]:
+    measured = over_all(Measurer(model.method), lesions, workers)
+    return [Search.of(each.measurement, model).result().clusters[0].suspicion for each in measured]
 
 
 def main() -> None:
@@ -117,18 +128,14 @@ def main() -> None:
 
     workers, cases = Workers(arguments.jobs), read_dataset(arguments.cbis).cases
     plain = [case for case in cases if case.complete and case.extra["split"] == "check"]
-    print("Artefact    Start: plain  scanner  Trained: plain  scanner  Won back  Kept")
+    print(
+        "Artefact    Start: plain  scanner  Trained: plain  scanner  Won back  Kept  Suspicion's r"
+    )
     for seed, name in enumerate(ARTEFACTS):
         if name in (arguments.artefact or ARTEFACTS):
             scanned = over_all(Scanner(name, arguments.out.absolute()), plain, workers)
-            best, worst, kept_plain, won, kept = measure(
-                plain, scanned, arguments.model, arguments.women, seed, workers
-            )
-            share = f"{(won - worst) / (best - worst):.0%}" if best > worst else "-"
-            print(
-                f"{name:12}{best:12.3f}{worst:9.3f}{kept_plain:16.3f}{won:9.3f}{share:>10}  {kept}",
-                flush=True,
-            )
+            row = measure(plain, scanned, arguments.model, arguments.women, seed, workers)
+            print(f"{name:12}{row}", flush=True)
 
 
 if __name__ == "__main__":
