@@ -1,11 +1,13 @@
-"""Time detection beside scikit-image's blob_dog, in one run, on one thread.
+"""Time detection beside scikit-image's blob_dog, in one run.
 
     python scripts/benchmark_detect.py IMAGE --spacing MM [--large IMAGE] [--turns N]
 
 blob_dog is only the first step of published pipelines. Each time is the median of a few turns.
+All have one thread, but for the command as a user runs it, which is given as "on every core".
 """
 
 import argparse
+import compileall
 import os
 import statistics
 import subprocess
@@ -44,9 +46,10 @@ def median_times(jobs: dict[str, Callable[[], object]], turns: int) -> dict[str,
     return {name: statistics.median(each) for name, each in times.items()}
 
 
-def run(*arguments: object) -> str:
+def run(*arguments: object, every_core: bool = False) -> str:
     command = [sys.executable, *map(str, arguments)]
-    env = {**os.environ, **ONE_THREAD}
+    env = {name: value for name, value in os.environ.items() if name not in ONE_THREAD}
+    env |= {} if every_core else ONE_THREAD
     return subprocess.run(command, check=True, capture_output=True, text=True, env=env).stdout
 
 
@@ -58,6 +61,7 @@ def main() -> None:
     parser.add_argument("--turns", type=int, default=5, metavar="N")
     arguments = parser.parse_args()
 
+    compileall.compile_dir(Path(cad.__file__).parent, quiet=1)  # as pip does on installing
     cv2.setNumThreads(1)
     image = cad.read_mammogram(arguments.image, spacing_mm=arguments.spacing)
     pixels, detector = image.pixels.astype(np.float32), cad.Detector.load()
@@ -66,13 +70,15 @@ def main() -> None:
     larger = cad.read_mammogram(doubled, spacing_mm=image.spacing_mm)
     with tempfile.TemporaryDirectory() as out, threadpool_limits(1):
         detect = ("-m", "cad", "detect", "--force", "--out", out)
+        command = (*detect, arguments.image, "--spacing", arguments.spacing)
         seconds = median_times(
             {
                 "blob_dog": lambda: blob_dog(
                     pixels / pixels.max(), 1.18, 3.1, threshold=0.006, overlap=1
                 ),
                 "Detector.detect": lambda: detector.detect(image),
-                "cad detect": lambda: run(*detect, arguments.image, "--spacing", arguments.spacing),
+                "cad detect": lambda: run(*command),
+                "on every core": lambda: run(*command, every_core=True),
                 "cad --help": lambda: run("-m", "cad", "--help"),
                 "finer pixels": lambda: detector.detect(finer),
                 "a larger breast": lambda: detector.detect(larger),

@@ -44,7 +44,7 @@ def test_detection_is_timed_beside_blob_dog(image):
     said = run_script("benchmark_detect", image, *options).stdout
 
     timed = re.findall(r"^(.+?) +[\d.]+ s ", said, re.M)
-    assert timed == ["blob_dog", "Detector.detect", "cad detect", "cad --help"]
+    assert timed == ["blob_dog", "Detector.detect", "cad detect", "on every core", "cad --help"]
     assert said.count("Four times the pixels") == 2
     assert int(re.search(r"Peak memory on a.png: (\d+) MB", said)[1]) > 20  # NumPy alone takes that
 
