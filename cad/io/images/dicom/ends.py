@@ -11,8 +11,9 @@ from pydicom import Dataset
 from cad.io.images.dicom import tags
 from cad.io.images.dicom.file import open_dicom
 from cad.io.images.dicom.header import is_stump, read_identity
+from cad.io.images.dicom.tomosynthesis import slab_mm
 from cad.io.images.formats import Format, first_bytes, image_format
-from cad.io.images.header import MAX_FRAMES, damaged
+from cad.io.images.header import MAX_FRAMES, UnusableError, damaged
 
 _LEAST_COVERED = 0.75  # of the breast's thickness; whole volumes reach a little beyond it
 _THINNEST_BREAST_MM = 10.0
@@ -69,10 +70,11 @@ def check_ends(
     """
     stated = _most(dataset, _OF_VOLUME)
     if files < stated:
-        raise damaged(f"its series has {stated} files, of which {files} are in the folder")
-    covered_mm = depths_mm[-1] + depths_mm[1]
+        raise _incomplete(f"its series has {stated} files, of which {files} are in the folder")
+    step_mm = depths_mm[1]
+    covered_mm = depths_mm[-1] + max(step_mm, slab_mm(dataset))  # slabs may overlap
     if covered_mm < _LEAST_COVERED * (breast_mm := _thickness_mm(dataset)):
-        raise damaged(f"its series' slices span {covered_mm:.0f} mm of a {breast_mm:.0f} mm breast")
+        raise _incomplete(f"its slices span {covered_mm:.0f} mm of a {breast_mm:.0f} mm breast")
     if files == stated > 1:
         return
     held = list(neighbours(path)) if path else []
@@ -81,10 +83,10 @@ def check_ends(
         raise damaged("a file of its series ends within its tags")
     if path and any(e.is_stump and not e.series and e.path.suffix == path.suffix for e in held):
         yield "A file beside the slices is empty or cut short; check that it is not one of them."
-    if covered_mm + depths_mm[1] < (breast_mm or _THINNEST_BREAST_MM):
+    if covered_mm + step_mm < (breast_mm or _THINNEST_BREAST_MM):
         yield f"The slices span only {covered_mm:.0f} mm; check that none is missing at either end."
     present = [each.number for each in own] or numbers
-    is_covered = 0 < breast_mm <= covered_mm
+    is_covered = 0 < breast_mm < covered_mm + step_mm  # it has no room for one more slice
     yield from _check_numbers(numbers, present, _most(dataset, _OF_SERIES), is_covered)
 
 
@@ -99,7 +101,7 @@ def _check_numbers(
     if len(present) < in_series:
         lack = f"its series has {in_series} files, of which {len(present)} are in the folder"
         if in_series - len(present) > _PREVIEWS and not is_covered:
-            raise damaged(lack)
+            raise _incomplete(lack)
         yield f"{lack.capitalize()}; check that no slice is missing at either end."
     # Another view of the series may have the earlier or later numbers.
     following = min((each for each in present if each > last), default=0)
@@ -110,8 +112,16 @@ def _check_numbers(
         )
     if first > 1 and first - 1 not in present:
         if 1 + _PREVIEWS < first <= MAX_FRAMES and not is_covered:  # some makers count from 1000
-            raise damaged(f"its series starts at number {first}, so the first files are missing")
+            raise _incomplete(f"it starts at number {first}, so the first files are missing")
         yield "The slices' numbers do not start at 1; check that the first are not missing."
+
+
+def _incomplete(cause: str) -> UnusableError:
+    """Exporting it again is no help if the series has been sorted into several folders."""
+    return UnusableError(
+        f"is a volume that is cut short ({cause}). Put all the files of its series in one folder, "
+        "those of any other view too, or export it again."
+    )
 
 
 def _most(dataset: Dataset, keywords: Sequence[str]) -> int:

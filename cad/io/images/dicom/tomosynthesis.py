@@ -72,11 +72,17 @@ def series_key(dataset: Dataset) -> str:
 
 def holds_slabs(dataset: Dataset) -> bool:
     """Tell thick slabs from thin slices."""
+    is_called_so = _THICK.search(tags.words(dataset, "ImageType", "SeriesDescription"))
+    return bool(slab_mm(dataset) or is_called_so)
+
+
+def slab_mm(dataset: Dataset) -> float:
+    """Return the depth that each slab stands for, or 0 if the file states none as thick."""
     holders = [*tags.frame_items(dataset, "PixelMeasuresSequence"), dataset]
     least, most = _SLAB_MM
     keywords = "SliceThickness", "SpacingBetweenSlices"
-    is_thick = any(least <= tags.number(each, k, 0) <= most for each in holders for k in keywords)
-    return is_thick or bool(_THICK.search(tags.words(dataset, "ImageType", "SeriesDescription")))
+    stated = (tags.number(each, keyword, 0) for each in holders for keyword in keywords)
+    return max((each for each in stated if least <= each <= most), default=0)
 
 
 def is_called_tomosynthesis(dataset: Dataset) -> bool:

@@ -121,6 +121,26 @@ def test_a_series_that_may_lack_only_a_preview_or_another_view_says_so(tmp_path,
     assert f"has {stated} files, of which {COUNT}" in " ".join(read_view(paths[0]).warnings)
 
 
+def test_a_view_in_its_own_folder_is_read_if_its_breast_has_no_room_for_another_slice(tmp_path):
+    tags = {"NumberOfSeriesRelatedInstances": 2 * COUNT, "BodyPartThickness": COUNT + 0.5}
+    paths = save_series(tmp_path, **tags)
+    assert len(read_view(paths[0]).slices) == COUNT
+    paths[-1].unlink()
+
+    with pytest.raises(ImageError, match="in one folder, those of any other view too"):
+        read_view(paths[0])
+
+
+def test_overlapping_slabs_cover_their_breast_by_their_thickness(tmp_path):
+    paths = save_series(tmp_path, SliceThickness=10, XRay3DAcquisitionSequence=swept_through(23))
+    assert len(read_view(paths[0]).warnings) == 1
+    for path in paths[7:]:
+        path.unlink()
+
+    with pytest.raises(ImageError, match="span 16 mm of a 23 mm breast"):
+        read_view(paths[0])
+
+
 def test_a_view_that_stops_short_of_the_next_views_numbers_says_so(tmp_path):
     paths = save_series(tmp_path)
     save(tmp_path / "next.dcm", tomo_object(SeriesInstanceUID="1.2.3.4", InstanceNumber=COUNT + 1))
