@@ -15,7 +15,7 @@ from cad.features.morphometry.segmentation import Segment, segment
 
 @dataclass(frozen=True, eq=False)
 class Outlines:
-    """Calcifications, the brightest first.
+    """Calcifications, in the order in which they were outlined.
 
     Attributes:
         owners: The owner of the seed from which each grew.
