@@ -10,7 +10,7 @@ from cad.core.findings import ARTERIAL, BENIGN, Other
 from cad.detection.model import DEFAULT_MODEL, Model
 from cad.detection.pipeline import Search
 from cad.detection.volumes.others import OtherSighting, merge_others
-from cad.detection.volumes.slabs import Focus, slab_spans
+from cad.detection.volumes.slabs import Focus, Parts, slab_spans
 from cad.simulation.breast_3d import draw_breast
 from cad.simulation.tomosynthesis import ARCS, sweep
 from tests.volumes import FRAMES, swept, volume_of
@@ -67,6 +67,17 @@ def test_stored_slabs_give_the_cluster_once():
     [cluster] = found_at(lesion, volume_of(slabs, SPACING_MM, step_mm=3))
 
     assert cluster.slice in (3, 4)  # those that hold the eleventh slice
+
+
+@pytest.mark.parametrize("spare_px", [1, 2, 3])
+def test_a_mirrored_slice_has_the_mirrored_detail_whatever_its_width(spare_px):
+    frames, _ = swept(10)
+    cut = np.array(frames)[:, :, : len(frames[0][0]) // 4 * 4 - spare_px]
+    plain, mirrored = (
+        Parts.of(volume_of(list(each), SPACING_MM), 10, 1).detail for each in (cut, cut[:, :, ::-1])
+    )
+
+    np.testing.assert_allclose(plain, mirrored[:, ::-1], atol=1)
 
 
 def test_each_slice_is_decoded_once_and_threads_change_nothing():

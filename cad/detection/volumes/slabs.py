@@ -42,8 +42,8 @@ class Parts(NamedTuple):
         pixels = volume.read(volume.slices[index].number, threads).astype(np.uint16, copy=False)
         cell_px = _SMOOTH_CELL_PX
         columns, rows = volume.width // cell_px, volume.height // cell_px
-        whole_cells = pixels[: rows * cell_px, : columns * cell_px]  # which OpenCV averages fast
-        coarse = cv2.resize(whole_cells, (columns, rows), interpolation=cv2.INTER_AREA)
+        halved = cv2.resize(pixels, (2 * columns, 2 * rows))  # OpenCV averages fast only by halves
+        coarse = cv2.resize(halved, (columns, rows), interpolation=cv2.INTER_AREA)
         sigma_px = _SMOOTH_SIGMA_MM / volume.middle.spacing_mm / cell_px
         smooth = np.asarray(cv2.GaussianBlur(coarse.astype(np.float32), (0, 0), sigma_px), "f4")
         quiet_px = min(_QUIET_SIGMA_MM / volume.middle.spacing_mm, _QUIET_SIGMA_PX)
