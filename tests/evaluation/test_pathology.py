@@ -5,6 +5,8 @@ import pytest
 from cad.core.geometry import Box
 from cad.core.marks import Case, Mark
 from cad.evaluation.pathology import has_cancer, lesion_cancers, pathology_warnings
+from cad.io import read_dataset
+from tests.io.pictures import PICTURE_8, save_raster
 
 
 def case(*lesions, complete=True, **own):
@@ -46,3 +48,50 @@ def test_an_image_without_clusters_follows_its_own_pathology():
     assert has_cancer(case(pathology="uncertain")) is None
     assert has_cancer(case(complete=False)) is None
     assert has_cancer(case(complete=False, cancer="0")) is False
+
+
+def from_table(folder, rows, columns="pathology"):
+    save_raster(folder / "a.png", PICTURE_8)
+    table = [f"image,patient,spacing_mm,label,x0,y0,x1,y1,{columns}"]
+    (folder / "marks.csv").write_text("\n".join(table + [f"a.png,A,0.2,{row}" for row in rows]))
+    return read_dataset(folder / "marks.csv")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        ("mass,1,40,30,60,malignant", True),
+        ("positive,,,,,malignant", True),
+        ("mass,1,40,30,60,benign", False),
+        ("positive,,,,,", None),
+        ("unmarked,,,,,", None),
+    ],
+)
+def test_a_benign_cluster_does_not_speak_for_its_images_other_rows(
+    other, expected, order, tmp_path
+):
+    [image] = from_table(tmp_path, ["cluster,10,10,30,30,benign", other][::order]).cases
+    assert (has_cancer(image), lesion_cancers(image)) == (expected, [False])
+
+
+def test_a_cancer_elsewhere_in_the_breast_counts_beside_a_benign_cluster(tmp_path):
+    [image] = from_table(tmp_path, ["cluster,10,10,30,30,benign,1"], "pathology,cancer").cases
+    assert (has_cancer(image), lesion_cancers(image)) == (True, [False])
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "warned"),
+    [
+        ("pathology", "malignant", False),
+        ("Biopsy result", "fibroadenoma", False),
+        ("cancer", "0", False),
+        ("diagnosis", "normal", True),
+        ("diagnosis", "calcifications", True),
+    ],
+)
+def test_a_pathology_with_no_label_is_questioned_only_if_it_looks_like_one(
+    column, cell, warned, tmp_path
+):
+    warnings = from_table(tmp_path, [f",,,,,{cell}"], column).warnings
+    assert any("not understood" in each for each in warnings) is warned

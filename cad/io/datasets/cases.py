@@ -16,6 +16,7 @@ from cad.io.annotations.shapes import Target
 from cad.io.datasets.exposure import DATE_KEYS, with_exposure
 from cad.io.datasets.listing import Entry
 from cad.io.datasets.moved import FILE_ID
+from cad.io.datasets.pathology import cancer_cells
 from cad.io.datasets.placing import grouped, placed, without_repeats
 from cad.io.datasets.readings import Reading, identity, readings_of
 from cad.io.datasets.slice_files import through_slices
@@ -100,6 +101,7 @@ def _bare_case(name: str, entries: Sequence[Entry]) -> Case:
         for key, cell in entry.extra.items()
         if key != "slice" and not (entry.is_answer and key in _OF_ONE_READING)
     }
+    extra |= cancer_cells(entry.extra for entry in entries)  # in whichever row it stands
     path = entries[0].path.absolute()
     return Case(path, name, patient, spacing_mm, extra=_carried(extra), stated_patient=patient)
 

@@ -13,6 +13,7 @@ from cad.core.geometry import Box, Circle, Region
 from cad.errors import DatasetError
 from cad.io.annotations.labels import Kind, is_bare_calcium, kind_of
 from cad.io.datasets.listing import warning_about
+from cad.io.datasets.pathology import PATHOLOGY_KEYS
 from cad.io.delimited import Sheet, column_key
 
 REGIONS = "x0, y0, x1, y1, or x, y, width, height, or x, y, radius, or mask"
@@ -45,6 +46,7 @@ _MAYBE_LABEL = _spellings(
     "abnormality abnormality_type"
 )
 _TELLING = (Kind.NORMAL, Kind.OTHER)
+_LIKE_A_LABEL = (Kind.NORMAL, Kind.CLUSTER, Kind.CALCIFICATION)
 _DESCRIPTIONS = re.compile(
     r"age|density|exam|study|side|lateral|view|split|fold|site|scanner|vendor|date|reader|origin|"
     r"invert|file_id|slice|^mode$|^seconds$"
@@ -223,7 +225,7 @@ def unused_column_warnings(
         silent: Its rows that give neither a label nor a region.
     """
     unknown = columns.unknown
-    filled = [key for key in unknown if any(record[key] for record in silent)]
+    filled = [key for key in unknown if any(_may_be_label(key, record[key]) for record in silent)]
     yield from warning_about(
         f"{sheet.path}: has rows with no label or region, in which these columns are not "
         f"understood (name them label, or {REGIONS})",
@@ -236,8 +238,13 @@ def unused_column_warnings(
     }
     for role, keys in near.items():
         if role not in columns.roles:
-            what = f"{sheet.path}: a column is used only if it is named {role}, so not"
+            what = f"{sheet.path}: a column gives the {role} only if it is named {role}, so not"
             yield from warning_about(what, list(keys))
+
+
+def _may_be_label(key: str, cell: str) -> bool:
+    """A pathology is read as one, so it is in doubt only where it sounds like a label."""
+    return bool(cell) and (key not in PATHOLOGY_KEYS or kind_of(cell) in _LIKE_A_LABEL)
 
 
 def _like_labels(sheet: Sheet, keys: Iterable[str]) -> Iterator[str]:
