@@ -11,7 +11,7 @@ from cad.cli import console, options
 from cad.core import NOTICE
 
 _OF_IMAGES = ("at-rates", "accuracy", "confusion", "predictive", "at-specificity")
-_OF_CANCER = ("cancer-clusters", "cancer-accuracy", "suspicion")
+_OF_CANCER = ("cancer-clusters", "cancer-accuracy", "cancer-predictive", "suspicion")
 _OF_BLOCKS = ("blocks-sampled", "blocks-all")
 
 

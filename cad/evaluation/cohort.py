@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -40,8 +40,7 @@ def gather_members(survey: Survey) -> dict[str, dict[str, Member]]:
     parts: dict[str, list[Member]] = {"image": [], "volume": []}
     for index, (case, header) in enumerate(zip(cases, survey.headers, strict=True)):
         if header:
-            unit = "volume" if header.frames > 1 else "image"
-            parts[unit].append(Member(case, header, *numbers[index]))
+            parts[_unit(header)].append(Member(case, header, *numbers[index]))
     return {
         unit: {m.case.name: m for m in compress(own, scorable([each.case for each in own]))}
         for unit, own in parts.items()
@@ -49,7 +48,19 @@ def gather_members(survey: Survey) -> dict[str, dict[str, Member]]:
     }
 
 
-def describe_flow(listed: Sequence[Case], tested: Sequence[Case]) -> dict[str, dict[str, int]]:
+def uncounted_beside(members: Container[str], survey: Survey, unit: str) -> list[Case]:
+    """Return a unit's specimens, biopsy views and second copies, which are no ``members``."""
+    listed = zip(survey.dataset.cases, survey.headers, strict=True)
+    return [c for c, header in listed if header and _unit(header) == unit and c.name not in members]
+
+
+def _unit(header: Header) -> str:
+    return "volume" if header.frames > 1 else "image"
+
+
+def describe_flow(
+    listed: Sequence[Case], tested: Sequence[Case], uncounted: Sequence[Case] = ()
+) -> dict[str, dict[str, int]]:
     """Return the ``flow`` of ``metrics.json``: what became of the images that were listed.
 
     A patient is left out only with her last image, so that patients add up as images do.
@@ -57,7 +68,8 @@ def describe_flow(listed: Sequence[Case], tested: Sequence[Case]) -> dict[str, d
     read = {case.name for case in tested}
     unscored = [case for case in tested if not (case.has_cluster or case.complete)]
     steps = {
-        "listed": listed,
+        "listed": [*listed, *uncounted],
+        "uncounted": uncounted,
         "unreadable": [case for case in listed if case.name not in read],
         "unmarked": [case for case in unscored if not case.is_disputed],
         "disputed": [case for case in unscored if case.is_disputed],
@@ -67,6 +79,7 @@ def describe_flow(listed: Sequence[Case], tested: Sequence[Case]) -> dict[str, d
         "normal": [case for case in tested if case.is_normal],
     }
     patients = {step: {case.patient for case in cases} for step, cases in steps.items()}
+    patients["uncounted"] -= {case.patient for case in listed}
     patients["unreadable"] -= {case.patient for case in tested}
     patients["disputed"] -= patients["scored"]
     patients["unmarked"] -= patients["scored"] | patients["disputed"]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from cad.detection.methods.base import Method
 from cad.detection.model import DEFAULT_MODEL, Model
 from cad.evaluation.images.patient_folds import Repeat
 from cad.evaluation.leaks import Pictures
@@ -15,11 +16,17 @@ def of_model(model: Model, pictures: Pictures, unit: str) -> dict[str, Any]:
     """Return the ``detector`` of ``metrics.json`` for a finished model, on images or volumes."""
     about = model.about
     is_of_volumes = unit == "volume" and model.volume_threshold is not None
-    trained_on = about.get("trained_on")
-    counts = trained_on if isinstance(trained_on, dict) else {}
+    counts, adaptation, network = (
+        part if isinstance(part := about.get(key), dict) else {}
+        for key in ("trained_on", "adaptation", "network")
+    )
     return {
         "method": model.method.settings.kind,
         "shipped": model.sha256 == file_sha256(DEFAULT_MODEL),
+        "shipped_network": _has_shipped_network(model.method),
+        "network_refitted": bool(network.get("kept")),
+        "start": adaptation.get("start"),
+        "new_share": adaptation.get("new_share"),
         "training_images": counts.get("images"),
         "training_patients": counts.get("patients"),
         "threshold_rule": about.get("volume_threshold_rule" if is_of_volumes else "threshold_rule"),
@@ -33,9 +40,14 @@ def of_folds(preset: Preset, repeats: Sequence[Repeat], pictures: Pictures) -> d
     return {
         **({"networks": networks} if networks else {}),
         "method": preset.features.kind,
+        "shipped_network": _has_shipped_network(preset.method()),
         "threshold_rule": repeats[0].judges[0].threshold_rule if repeats else None,
         "seen_images": _seen(frozenset(preset.inherited().seen), pictures),
     }
+
+
+def _has_shipped_network(method: Method) -> bool:
+    return method.measuring_digest == Model.load(DEFAULT_MODEL).method.measuring_digest
 
 
 def _seen(seen: frozenset[str], pictures: Pictures) -> int:

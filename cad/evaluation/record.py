@@ -1,6 +1,6 @@
 """An evaluation as it builds up, and the results and tables that it ends as."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -35,6 +35,7 @@ class Record:
         detector: What the methods are to say of our own detector, if it was that.
         unit: What each member is: an ``image``, or a tomosynthesis ``volume``.
         apart: The members that are of the other unit, and so are not counted here.
+        uncounted: The specimens, biopsy views and second copies of this unit, which are no members.
     """
 
     members: Mapping[str, Member]
@@ -49,6 +50,7 @@ class Record:
     detector: dict[str, Any] | None = None
     unit: str = "image"
     apart: Mapping[str, Member] = field(default_factory=dict)
+    uncounted: Sequence[Case] = ()
 
     @property
     def repeats(self) -> Repeats:
@@ -104,7 +106,8 @@ class Record:
             levels = {level: diagnose(repeats, level, protocol) for level in LEVELS}
             metrics["detection"] = {**summary.metrics(extras), "image_auc": levels["image"]["auc"]}
             metrics["classification"] = levels
-            metrics["flow"] = describe_flow([m.case for m in self.members.values()], self.cases)
+            listed = [member.case for member in self.members.values()]
+            metrics["flow"] = describe_flow(listed, self.cases, self.uncounted)
             tables["froc"], tables["lesions"] = summary.curve(), list(self._lesions())
             tables["roc"] = [row for level in LEVELS for row in roc_rows(repeats, level)]
             tables["scores"] = [row for level in LEVELS for row in self._scores(repeats, level)]

@@ -30,6 +30,7 @@ class _Endpoint(NamedTuple):
     suffix: str
     meaning: str
     unknown: str
+    prevalent: str
 
 
 _CLUSTER = _Endpoint(
@@ -38,6 +39,7 @@ _CLUSTER = _Endpoint(
     "",
     "",
     "The truth is unknown where no image is positive and not all are normal.",
+    "clusters, benign ones included",
 )
 _CANCER = _Endpoint(
     "cancer-",
@@ -45,6 +47,7 @@ _CANCER = _Endpoint(
     ", for cancer",
     "A detection of a benign cluster counts against the specificity. ",
     "The truth is unknown where no image shows a cancer and not all are benign or normal.",
+    "cancer",
 )
 
 
@@ -112,7 +115,8 @@ def _predictive(levels: Mapping[str, Metrics], end: _Endpoint) -> Table:
             ]
             for name, point in points
         ],
-        "The positive and negative predictive values (PPV, NPV) hold only at their prevalence."
+        "The positive and negative predictive values (PPV, NPV) hold only at their prevalence, "
+        f"which here is that of {end.prevalent}."
         + stated * any(point["stated"] for _, point in points)
         + f" {INTERVALS}",
         left=2,

@@ -77,7 +77,7 @@ def headlines(metrics: Metrics) -> list[tuple[str, str]]:
     found = f"{mean_count(point['found'])} of {metrics['cohort']['clusters']:,}"
     levels = metrics.get("classification") or {}
     results = {
-        f"sensitivity {at} ({found} found)": point["sensitivity"],
+        f"sensitivity for clusters {at} ({found} found)": point["sensitivity"],
         f"false positives per {detection['false_marks_on']} {unit} {at}": point["false_marks"],
     }
     if exams := levels.get("exam"):

@@ -18,11 +18,12 @@ _METHODS = {
     "specks": "decision trees score groups of bright spots",
     "grid": "blocks of tissue are classified by five features, after Li and Zhou (2007)",
 }
+_DESIGN_SETS = "CBIS-DDSM, DDSM, INbreast, MIAS and some unread screening images"
 _SHIPPED_NETWORK = (
     "The network that ships with the software was fitted on crops of CBIS-DDSM, a few whole "
     "mammograms and simulated calcium. Its design, and a rule that lowers the scores in a breast "
-    "crowded with candidates, were chosen after seeing results on the public data sets that the "
-    "model card names, so a test on any of those is not independent."
+    f"crowded with candidates, were chosen after seeing results on {_DESIGN_SETS}, so a test on "
+    "any of those is not independent."
 )
 
 
@@ -67,6 +68,7 @@ def _data(metrics: Metrics) -> Iterator[str]:
         "disputed": cohort.get("disputed_images"),
     }
     listed = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count)
+    yield "[Say where, when and how the patients were chosen, and which scanners imaged them.]"
     yield f"The study had {pictures} of {counted(cohort['patients'], 'patient')}: {listed}."
     if unscored := [kind for kind in ("unmarked", "disputed") if kinds[kind]]:
         yield (
@@ -75,22 +77,21 @@ def _data(metrics: Metrics) -> Iterator[str]:
         )
     if left_out := len(metrics["left_out"]):
         yield f"Not counted above: {counted(left_out, unit)} that could not be analysed."
+    if uncounted := (metrics.get("flow") or {}).get("uncounted", {}).get("images"):
+        yield f"Specimens, biopsy views and second copies of a view were left out: {uncounted:,}."
 
 
 def _detector(metrics: Metrics) -> Iterator[str]:
     settings, known = metrics["settings"], metrics.get("detector") or {}
     software = f"mammo-cad {metrics['versions']['mammo-cad']}"
     works = _METHODS.get(known.get("method", ""))
-    how = [f"In it, {works}."] if works else []
+    how = [f"In this method, {works}."] if works else []
     if settings["model"]:
         shipped = ", which ships with it" if known.get("shipped") else ""
         yield f"Clusters were detected by {software}, with the {source_of(metrics)}{shipped}."
         yield from how
-        images, patients = known.get("training_images"), known.get("training_patients")
-        if isinstance(images, int) and isinstance(patients, int):
-            learnt = f"{counted(images, 'picture')} of {counted(patients, 'patient')}"
-            yield f"Its trees had been fitted on {learnt}."
-        yield "It was scored as it is, and nothing was trained."
+        yield from _training(known)
+        yield "It was scored as it is, and nothing was trained in this evaluation."
     elif not settings["preset"]:
         yield f"{software} scored {source_of(metrics)} as they are."
         yield "An image with no row in that table has none."
@@ -100,6 +101,8 @@ def _detector(metrics: Metrics) -> Iterator[str]:
         yield from how
         yield from _folds(metrics)
     if known.get("method") == "maps":
+        if known.get("shipped_network") is False and not known.get("network_refitted"):
+            yield "Its network is not that of this release. [Say what it was fitted on.]"
         yield _SHIPPED_NETWORK
     if least := settings.get("min_calcifications"):
         yield f"Detections of fewer than {counted(least, 'calcification')} were left out."
@@ -113,6 +116,29 @@ def _detector(metrics: Metrics) -> Iterator[str]:
             f"No test {unit_of(metrics)} is among those that the model records as having trained "
             "it or set its threshold; that record would not show other pictures of the same women."
         )
+
+
+def _training(known: Metrics) -> Iterator[str]:
+    """Say which parts of a finished model learnt from its training images."""
+    images, patients = known.get("training_images"), known.get("training_patients")
+    if not (isinstance(images, int) and isinstance(patients, int)):
+        return
+    learnt = f"{counted(images, 'image')} of {counted(patients, 'patient')}"
+    start, share = known.get("start"), known.get("new_share")
+    if known.get("network_refitted"):
+        yield (
+            f"Its network had been fitted further, and its trees anew, on {learnt}. That network "
+            "was kept because it beat the earlier one on patients held out among them."
+        )
+    elif not (start and isinstance(share, int | float)):
+        yield f"Its trees had been fitted on {learnt}."
+    elif share:
+        yield (
+            f"Trees that had been fitted on {learnt} have {100 * share:g}% of its votes, and those "
+            f"of the model “{start}” have the rest."
+        )
+    else:
+        yield f"Its trees are those of the model “{start}”; training on {learnt} did no better."
 
 
 def _folds(metrics: Metrics) -> Iterator[str]:
@@ -153,8 +179,8 @@ def _threshold(metrics: Metrics) -> Iterator[str]:
         yield f"The model records its rule as “{worded}”." if rule else "[Say how it was obtained.]"
         if known.get("shipped"):
             yield (
-                "The developers chose that rule after seeing results on the public data sets that "
-                "the model card names, so on those sets the threshold is post hoc."
+                "The developers chose that rule after seeing results on the data sets named above, "
+                "so on those the threshold is post hoc."
             )
     elif settings["preset"]:
         yield "Each fold's threshold was set without its test patients; tables give the median."
@@ -167,16 +193,15 @@ def _threshold(metrics: Metrics) -> Iterator[str]:
 
 
 def _reference(metrics: Metrics) -> Iterator[str]:
-    yield reference_standard(metrics) or (
-        f"The truth is the data set's annotations, with one reading of each {unit_of(metrics)}."
-    )
-    yield "[Say who made the annotations, and what they knew.]"
+    yield reference_standard(metrics) or "The truth is the data set's annotations."
+    yield "[Say who made the annotations, with what experience, and what they knew.]"
     if metrics.get("cancer"):
         yield (
             "For cancer as the endpoint, the truth is the data set's pathology. Normal images "
             "count as free of cancer unless it says otherwise, although they are known only to "
             "hold no cluster. Clusters of unknown pathology count as neither."
         )
+        yield "[Say how the pathology was established, and how long the others were followed up.]"
 
 
 def _scoring(metrics: Metrics, hit: HitRule) -> Iterator[str]:
@@ -189,6 +214,11 @@ def _scoring(metrics: Metrics, hit: HitRule) -> Iterator[str]:
             yield hit.depth_in_words
     counted_on = counted(detection["false_mark_images"], f"{detection['false_marks_on']} {unit}")
     yield f"False positives are counted on {counted_on}."
+    if detection["mean_sensitivity"]:
+        yield (
+            "Mean sensitivity is that of the free-response ROC (FROC) curve at 0.25, 0.5, 1 and 2 "
+            f"false positives per {unit}."
+        )
     if metrics.get("classification"):
         yield (
             f"Each {unit}, breast and exam is ranked by its best score, and is called positive if "
@@ -208,9 +238,10 @@ def _statistics(metrics: Metrics) -> Iterator[str]:
         )
         return
     yield (
-        f"The patient is the unit of analysis. The 95% intervals come from a {metrics['intervals']}"
-        f" ({RESAMPLES:,} resamples; Learned-Miller and Thomas 2019), which for one binary "
-        "outcome per patient equals the Clopper\N{EN DASH}Pearson interval."
+        "One patient's results are not independent, so the 95% intervals come from a "
+        f"{metrics['intervals']} ({RESAMPLES:,} resamples; Learned-Miller and Thomas 2019, "
+        "arXiv:1905.06208). For one binary outcome per patient, this approaches the "
+        "Clopper\N{EN DASH}Pearson interval as the resamples grow in number."
     )
     if _levels(metrics, "auc"):
         yield "Areas under ROC curves are empirical, and a tie counts half."

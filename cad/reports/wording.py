@@ -62,6 +62,10 @@ def source_of(metrics: Metrics) -> str:
 def credit_of(metrics: Metrics) -> str:
     """Return that source with the options that change its detections, which tell two runs apart."""
     settings, parts = metrics["settings"], [source_of(metrics)]
+    if learner := settings.get("learner"):
+        parts.append(f"with the learner {learner}")
+    if share := settings.get("hide_marks"):
+        parts.append(f"with {100 * share:g}% of the training patients unmarked")
     if (threshold := settings.get("threshold")) is not None:
         parts.append(f"at a threshold of {threshold:g}")
     if least := settings.get("min_calcifications"):

@@ -15,7 +15,7 @@ from cad.detection.model import Model
 from cad.detection.pipeline import beyond_the_model
 from cad.errors import DatasetError
 from cad.evaluation import provenance
-from cad.evaluation.cohort import gather_members
+from cad.evaluation.cohort import gather_members, uncounted_beside
 from cad.evaluation.folder import (
     DETECTIONS,
     VOLUMES,
@@ -186,6 +186,7 @@ def _records(plan: Plan, survey: Survey) -> list[Record]:
             warnings=[*warnings],
             unit=unit,
             apart={name: member for name, member in everyone.items() if name not in part},
+            uncounted=uncounted_beside(part, survey, unit),
         )
         for unit, part in parts.items()
     ]

@@ -117,6 +117,8 @@ class Plan:
         if isinstance(subject, Preset):
             features, titles = subject.features, {n: LEARNERS[n].title for n in subject.learners}
             settings["preset"] = subject.name
+            if subject.learners[0] != PRESETS[subject.name].learners[0]:
+                settings["learner"] = subject.learners[0]  # which detects in place of the preset's
             if start := subject.start:
                 settings["from"] = {"name": start.model.name, "sha256": start.model.sha256}
             if subject.device:

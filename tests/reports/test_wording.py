@@ -10,6 +10,8 @@ SCORED = {"model": {"name": "ours"}, "preset": None}
     ("options", "expected"),
     [
         ({"threshold": None, "min_calcifications": 0}, "model ours"),
+        ({"learner": "forest-100"}, "model ours, with the learner forest-100"),
+        ({"hide_marks": 0.5}, "model ours, with 50% of the training patients unmarked"),
         ({"threshold": 0.0}, "model ours, at a threshold of 0"),
         ({"min_calcifications": 3}, "model ours, with at least 3 calcifications"),
     ],

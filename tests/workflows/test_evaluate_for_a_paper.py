@@ -10,7 +10,13 @@ import pytest
 from PIL import Image
 
 import cad
+from cad.detection.matching import DEFAULT_HIT
 from cad.detection.model import Model
+from cad.evaluation.provenance import of_model
+from cad.reports.evaluation_tables import evaluation_tables
+from cad.reports.methods import methods
+
+NO_GAIN = {"start": "old", "new_share": 0.0}
 
 # Each woman's pathology, and her detection's score and suspicion. It lies on her cluster.
 WOMEN = {
@@ -115,10 +121,57 @@ def test_a_threshold_set_on_the_test_images_is_said_to_be(one_film, tmp_path):
     cad.evaluate(one_film, model=tmp_path / "mine.cadmodel", out=tmp_path / "out", jobs=1)
     text = (tmp_path / "out" / "methods.txt").read_text("utf-8")
     assert "The test is not independent: 1 of its images" in text
-    assert "ships with" not in text
+    assert "which ships with it" not in text
+    assert "post hoc" not in text
 
 
 def test_a_model_that_records_nothing_leaves_the_threshold_to_the_author(one_film, tmp_path):
     replace(Model.load(Path("default")), about={}).save(tmp_path / "bare.cadmodel")
     cad.evaluate(one_film, model=tmp_path / "bare.cadmodel", out=tmp_path / "out", jobs=1)
     assert "[Say how it was obtained.]" in (tmp_path / "out" / "methods.txt").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("about", "is_refitted", "expected"),
+    [
+        ({}, False, "Its trees had been fitted on 40 images of 20 patients."),
+        ({"network": {"kept": True}}, True, "Its network had been fitted further, and its trees"),
+        (
+            {"network": {"kept": False}, "adaptation": NO_GAIN},
+            False,
+            "are those of the model “old”",
+        ),
+        ({"adaptation": NO_GAIN | {"new_share": 0.25}}, False, "20 patients have 25% of its votes"),
+        ({"adaptation": NO_GAIN}, True, "[Say what it was fitted on.]"),
+    ],
+)
+def test_the_methods_say_which_parts_of_a_model_were_trained(study, about, is_refitted, expected):
+    model = Model.load(Path("default"))
+    if is_refitted:
+        arrays = {name: array + 1 for name, array in model.method.network.arrays.items()}
+        network = replace(model.method.network, arrays=arrays)
+        model = replace(model, method=replace(model.method, network=network))
+    model = replace(model, sha256="", about=about | {"trained_on": {"images": 40, "patients": 20}})
+    metrics = study[0].metrics | {"detector": of_model(model, [], "image")}
+    metrics["settings"] = metrics["settings"] | {"model": {"name": "mine"}}
+    text = methods(metrics, DEFAULT_HIT)["Detector"]
+    assert expected in text
+    assert ("[Say" in text) == ("[Say" in expected)
+
+
+def test_each_table_of_predictive_values_says_what_is_prevalent(study):
+    tables = evaluation_tables(study[0].metrics, [])
+    assert "that of clusters, benign ones included" in tables["predictive"].note
+    assert "that of cancer" in tables["cancer-predictive"].note
+
+
+def test_a_specimen_is_in_the_flow_and_the_methods_as_left_out(study, tmp_path):
+    folder = study[1].parent
+    rows = [f"{folder}/a.png,0.1,A,normal,CC", f"{folder}/b.png,0.1,B,normal,specimen"]
+    (tmp_path / "marks.csv").write_text("\n".join(["image,spacing_mm,patient,label,view", *rows]))
+    (table := tmp_path / "none.csv").write_text("image,x,y,score\na.png,9,9,1")
+    done = cad.evaluate(tmp_path / "marks.csv", detections=table, out=tmp_path / "out", jobs=1)
+    flow = {step: tuple(counts.values()) for step, counts in done.metrics["flow"].items()}
+    assert (flow["listed"], flow["uncounted"], flow["scored"]) == ((2, 2), (1, 1), (1, 1))
+    assert "copies of a view were left out: 1." in (tmp_path / "out/methods.txt").read_text("utf-8")
+    assert "Specimen, biopsy or copy" in (tmp_path / "out/figures/flow.svg").read_text("utf-8")

@@ -9,13 +9,19 @@ from matplotlib.text import Text
 from cad.figures import style
 from cad.figures.charts.publication import PAGE_MM, journal_style, new_figure
 
-_LEFT_OUT = {"unreadable": "Could not be read", "unmarked": "Not labelled", "disputed": "Disputed"}
+_LEFT_OUT = {
+    "uncounted": "Specimen, biopsy or copy",
+    "unreadable": "Could not be read",
+    "unmarked": "Unmarked",
+    "disputed": "Disputed",
+}
 _SCORED = {
     "annotated": "With annotated clusters",
     "positive": "Positive, place unknown",
     "normal": "Normal",
 }
-_SEVERAL_BOXES = "A patient is counted in every box\nthat holds a picture of hers."
+_WHOLLY = "A patient is left out only\nif all her {unit}s are."
+_SEVERAL_BOXES = "A patient can be in several\nboxes of the last row."
 _BOX = {"boxstyle": "square,pad=0.7", "facecolor": style.WHITE, "linewidth": 0.6}
 _LINE = {"color": style.BLACK, "linewidth": 0.6, "shrinkA": 0, "shrinkB": 0}
 _TOP, _ASIDE, _MIDDLE, _FORK, _BOTTOM = 0.91, 0.69, 0.46, 0.29, 0.1
@@ -44,15 +50,11 @@ def flow_figure(flow: Mapping[str, Mapping[str, int]], unit: str = "image") -> F
             axes.plot([0.5, 0.5, x], [_MIDDLE, _FORK, _FORK], color=style.BLACK, linewidth=0.6)
             box = _box(axes, x, _BOTTOM, f"{_SCORED[step]}\n{counts(step)}")
             _arrow(axes, (x, _FORK), box, (0.5, 1))
-        if _counted_twice(flow):
-            axes.text(0, _ASIDE, _SEVERAL_BOXES, va="center", linespacing=1.5)
+        if reasons:
+            axes.text(0, _ASIDE, _WHOLLY.format(unit=unit), va="center", linespacing=1.5)
+        if sum(flow[step]["patients"] for step in kinds) > flow["scored"]["patients"]:
+            axes.text(0, _MIDDLE, _SEVERAL_BOXES, va="center", linespacing=1.5)
     return figure
-
-
-def _counted_twice(flow: Mapping[str, Mapping[str, int]]) -> bool:
-    """Tell whether the patients in the last boxes add up to more than were listed."""
-    ends = (flow[step]["patients"] for step in (*_LEFT_OUT, *_SCORED) if step in flow)
-    return sum(ends) > flow["listed"]["patients"]
 
 
 def _box(axes: Axes, x: float, y: float, words: str, align: str = "center") -> Text:

@@ -75,6 +75,7 @@ def test_the_flow_diagram_has_a_box_for_each_kind_that_occurs():
         "Left out\nCould not be read: 1 image, 1 patient",
         "Positive, place unknown\n3 images, 3 patients",
         "Normal\n5 images, 5 patients",
+        "A patient is left out only\nif all her images are.",
     ]
 
 
@@ -83,7 +84,7 @@ def test_the_flow_says_why_its_patients_do_not_add_up():
     women = images | {"listed": 3, "scored": 3}  # one has a cluster and a normal breast
     flow = {step: {"images": images[step], "patients": women[step]} for step in images}
     texts = [text.get_text() for text in flow_figure(flow).axes[0].texts]
-    assert "A patient is counted in every box\nthat holds a picture of hers." in texts
+    assert "A patient can be in several\nboxes of the last row." in texts
 
 
 def test_a_figure_is_the_same_bytes_whatever_the_users_settings():
