@@ -112,7 +112,7 @@ def test_a_model_judges_a_volume_at_its_threshold_for_volumes(tmp_path):
     done = cad.evaluate(tmp_path / "marks.csv", model=tmp_path / "m.cadmodel", out=out, jobs=1)
     lesions = [(row["slice"], row["threshold"], row["found"]) for row in done.tables["lesions"]]
     assert lesions == [(6, 0.25, 1), (19, 0.25, 0)]
-    assert "this rule: of sweeps." in (out / "methods.txt").read_text("utf-8")
+    assert "its rule as “of sweeps”" in (out / "methods.txt").read_text("utf-8")
     drawn = cad.draw_figures(out, tmp_path / "again", jobs=1)
     assert (drawn.problems, drawn.files[-1].name) == ([], "v.overlay.png")
 

@@ -38,7 +38,7 @@ def flow_figure(flow: Mapping[str, Mapping[str, int]], unit: str = "image") -> F
     reasons = [f"{_LEFT_OUT[step]}: {counts(step)}" for step in left]
     kinds = [step for step in _SCORED if flow[step]["images"]]
     with journal_style():
-        figure = new_figure(PAGE_MM, 72)
+        figure = new_figure(PAGE_MM, 72 + 9 * max(0, len(reasons) - 2))  # room for more reasons
         axes = figure.add_subplot(xlim=(0, 1), ylim=(0, 1))
         axes.set_axis_off()
         _box(axes, 0.5, _TOP, f"In the data set\n{counts('listed')}")

@@ -93,3 +93,12 @@ def test_a_figure_is_the_same_bytes_whatever_the_users_settings():
         again = [rendered(froc_figure(POINTS, "", "", None), form) for form in ("pdf", "svg")]
         assert matplotlib.rcParams["font.size"] == 30
     assert first == again
+
+
+def test_the_flows_boxes_keep_apart_with_every_reason_for_leaving_out():
+    steps = "listed uncounted unreadable unmarked disputed scored annotated positive normal"
+    figure = flow_figure({step: {"images": 12345, "patients": 2345} for step in steps.split()})
+    rendered(figure, "png", figure.dpi)
+    frames = filter(None, (text.get_bbox_patch() for text in figure.axes[0].texts))
+    boxes = [frame.get_window_extent() for frame in frames]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * 6
