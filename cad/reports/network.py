@@ -25,8 +25,10 @@ def network_table(accounts: Sequence[Metrics]) -> Table:
         rows,
         "FNR is the share of annotated clusters to which the network gives less than even odds. "
         "FPR is the share of clear excerpts to which it gives more; those were chosen as the "
-        "start's likeliest mistakes, so it is high. Pseudo-labels are the excerpts that a "
-        "committee labelled." + " All are means over the folds." * (len(accounts) > 1),
+        "start's likeliest mistakes, so it is no rate for whole images. An excerpt is a square of "
+        "about 2 cm, and pseudo-labels are the unread ones that a committee of networks labelled."
+        + " All are means over the folds."
+        * (len(accounts) > 1),
     )
 
 
@@ -37,13 +39,25 @@ def verdict(account: Metrics) -> str:
             "The network was not fitted, since too few patients are annotated to tell whether it "
             "would gain. That takes at least two with a cluster, and two with clear tissue."
         )
+    if "sensitivity" not in account:
+        return (
+            "The new network could not be judged, since too few of its candidates lie on the "
+            "annotated clusters or in clear tissue. So the start's is kept as it was. Add some "
+            "normal images, or more annotations."
+        )
     outcome = "kept" if account["kept"] else "no better, so the start's is kept as it was"
+    unplaced = account.get("unplaced")
     return (
         f"On the {counted(account['lesions'], 'cluster')} of held-out patients, the mean "
         "sensitivity at 0.03 to 1 false positives per image is "
         f"{account['start_sensitivity']:.3f} with the start's network and "
         f"{account['sensitivity']:.3f} with the new one (standard error of the difference "
         f"{account['standard_error']:.3f}). The new network is {outcome}."
+    ) + (
+        f" For {unplaced:,} of those clusters a report gave no place, so each network's best "
+        "candidate in the image stood for it."
+        if unplaced
+        else ""
     )
 
 

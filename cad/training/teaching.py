@@ -17,8 +17,11 @@ from cad.io.datasets.aliases import hidden
 from cad.training.comparison import compare
 from cad.training.fitting import fit
 from cad.training.held_out import training_folds
+from cad.training.labels import UNLABELLED, label_blocks
 from cad.training.measured_cases import MeasuredCase, Measurer
-from cad.training.network.excerpts import cut_excerpts
+from cad.training.network.excerpts import Excerpts, cut_excerpts
+from cad.training.network.pictures import Content
+from cad.training.network.pseudo_labels import is_unplaced
 from cad.training.presets import Inherited, Preset
 from cad.training.rates import rates_by_iteration
 from cad.training.validation import Validation, validate
@@ -46,29 +49,23 @@ def teach(images: Sequence[MeasuredCase], preset: Preset, seed: int, workers: Wo
     start = preset.method()
     assert isinstance(start, Maps)
     assert preset.device
-    placed = _placed(images)
+    placed = _placed(images, start)
     before = validate(placed, preset, fit(placed, preset, seed), seed)
-    if not before.held_out:
-        return Taught(before, {"kept": False, "iterations": []})
+    fold_of = training_folds(placed, seed)
+    excerpts = cut_excerpts(images, start, seed, workers) if before.held_out else []
+    if len({fold_of[each.case.patient] for each in excerpts if _shows_clear_tissue(each)}) < 2:
+        return Taught(before, {"kept": False, "iterations": []})  # a member would have none
 
-    fold_of, excerpts = training_folds(placed, seed), cut_excerpts(images, start, seed, workers)
     committee = fit_committee(start.network, excerpts, fold_of, seed, preset.device, workers)
     del excerpts
     members = [replace(start, network=each) for each in committee.members]
-    placed = _placed(_measured_apart(images, members, fold_of, workers))
+    placed = _placed(_measured_apart(images, members, fold_of, workers), start)
     arrays = replace(start, network=committee.network).to_arrays()
     inherited = partial(Inherited, arrays, preset.inherited().seen)
     taught = replace(preset, inherited=inherited, start=None, tutored=True)
-    after = validate(placed, taught, fit(placed, taught, seed), seed)
-
-    gain = compare(before.held_out, after.held_out or before.held_out, GUARD_RATES)
     rates = rates_by_iteration(committee.errors)
-    account = {
-        "kept": gain.after > gain.before,
-        "start_sensitivity": round(gain.before, 4),
-        "sensitivity": round(gain.after, 4),
-        "standard_error": round(gain.error, 4),
-        "lesions": gain.lesions,
+    account: dict[str, Any] = {
+        "kept": False,
         "iterations": [
             {"iteration": number, "pseudo_labels": count, "fnr": row.fnr, "fpr": row.fpr}
             for number, count, row in zip(
@@ -79,20 +76,39 @@ def teach(images: Sequence[MeasuredCase], preset: Preset, seed: int, workers: Wo
             )
         ],
     }
+    try:
+        after = validate(placed, taught, fit(placed, taught, seed), seed)
+    except DatasetError:  # the new network has no candidate on a cluster, or in clear tissue
+        return Taught(before, account)
+    if not after.held_out:  # likewise, without one of the folds
+        return Taught(before, account)
+
+    gain = compare(before.held_out, after.held_out, GUARD_RATES)
+    account |= {
+        "kept": gain.after > gain.before,
+        "start_sensitivity": round(gain.before, 4),
+        "sensitivity": round(gain.after, 4),
+        "standard_error": round(gain.error, 4),
+        "lesions": gain.lesions,
+        "unplaced": sum(is_unplaced(image.case) for image in images),
+    }
     return Taught(after if account["kept"] else before, account)
 
 
-def _placed(images: Sequence[MeasuredCase]) -> list[MeasuredCase]:
-    """Take the best candidate of an image whose cluster has no place for that cluster."""
+def _shows_clear_tissue(image: Excerpts) -> bool:
+    return any((picture.contents == Content.CLEAR).any() for picture in image.pictures)
+
+
+def _placed(images: Sequence[MeasuredCase], method: Method) -> list[MeasuredCase]:
+    """Put a report's cluster on its image's best candidate of which no reader has spoken."""
 
     def placed(image: MeasuredCase) -> MeasuredCase:
         case, measurement = image.case, image.measurement
-        if case.clusters or not case.positive:
+        if not is_unplaced(case):
             return image
-        (x, y), reach = (
-            measurement.measured_points.points[0],
-            _PLACED_MM / measurement.frame.spacing_mm,
-        )
+        is_open = label_blocks(method.blocks(measurement), case) == UNLABELLED
+        x, y = measurement.measured_points.points[is_open.argmax()]
+        reach = _PLACED_MM / measurement.frame.spacing_mm
         mark = Mark(Box(x - reach, y - reach, x + reach, y + reach))
         return replace(image, case=replace(case, clusters=(mark,)))
 

@@ -55,8 +55,11 @@ def _shortage(paths: Sequence[Path], cases: Sequence[Case], need: Need) -> list[
     if not (folds or labelled):
         return [f"{names}: has no labels. Label images `cluster`, `positive` or `normal`."]
     if folds and not marked:
+        labels = "`cluster` or `positive`" if need.reports else "`cluster`"
+        reported = any(case.positive for case in cases)
         return [
-            f"{names}: has no marked cluster. Add rows labelled `cluster` to a marks.csv."
+            f"{names}: has no marked cluster. Add rows labelled {labels} to a marks.csv."
+            + " `positive` labels teach only with --network." * reported
             + (" `cad evaluate --model default` needs none." if labelled else "")
         ]
     if marked < folds:

@@ -23,7 +23,7 @@ from cad.features.maps.network import MapNetwork
 from cad.features.maps.plane import padded_contrast
 from cad.training.network.excerpts import Excerpts
 from cad.training.network.pictures import Content, Picture
-from cad.training.network.pseudo_labels import Beliefs, is_unread, lessons
+from cad.training.network.pseudo_labels import Beliefs, is_unplaced, is_unread, lessons
 from cad.training.network.tuning import Tuning
 from cad.training.rates import Counts
 
@@ -64,7 +64,7 @@ def fit_committee(
 ) -> Committee:
     """Fit a member for each fold. Its every iteration is cached, so a stopped run goes on."""
     n_folds, stopped = max(fold_of.values()) + 1, threading.Event()
-    lesions = sum(len(each.case.clusters) + each.case.positive for each in images)
+    lesions = sum(len(each.case.clusters) + is_unplaced(each.case) for each in images)
     excerpts = sum(len(each.pictures) for each in images)
     steps = _FEWEST_STEPS + round(_STEPS_PER_LESION * min(lesions, excerpts, 400))
     total, show = n_folds * ITERATIONS * steps, workers.progress
@@ -107,11 +107,15 @@ class _Member:
         known = hashlib.sha256()
         for picture in pictures:
             known.update(picture.plane.tobytes() + picture.contents.tobytes())
-            known.update(b"".join(cells.tobytes() for _, cells in picture.findings))
+            for content, cells in picture.findings:
+                known.update(bytes([content]) + cells.tobytes())
+            if picture.confidence is not None:
+                known.update(picture.confidence.tobytes())
         settings = {
             "from": [tuning.start.digest, network.digest],
             "seed": seed,
             "steps": tuning.steps,
+            "device": tuning.device,
         }
         done = 0
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit, logit
 
+from cad.core.marks import Case
 from cad.features.maps.contrast import Plane
 from cad.training.network.excerpts import Excerpts
 from cad.training.network.pictures import Content, Picture
@@ -17,6 +18,11 @@ Beliefs = Mapping[Picture, Plane]  # the log odds of a cluster in each cell
 # rare, most of what reaches that threshold is benign calcium or the scanner's own artefact.
 _CLEAR_BELOW, _LESION_ABOVE = float(logit(1 - 0.75)), float(logit(0.95))
 _CLEARANCE_CELLS = 11  # the side of the square around a doubtful place in which nothing is clear
+
+
+def is_unplaced(case: Case) -> bool:
+    """Tell whether a report's cluster has no place. One that a reader drew is taken to be it."""
+    return case.positive and not case.clusters
 
 
 def is_unread(picture: Picture) -> bool:
@@ -37,7 +43,7 @@ def lessons(images: Sequence[Excerpts], beliefs: Beliefs, *, unmarked: bool) -> 
     for case, own in images:
         unread = list(filter(is_unread, own))
         pictures += [as_read(each) for each in own if not is_unread(each)]
-        if case.positive and unread:
+        if is_unplaced(case) and unread:
             peaks = np.array([_unread_logits(each, beliefs[each]).max() for each in unread])
             best = unread.pop(int(peaks.argmax()))
             pictures.append(_labelled(best, beliefs[best], -np.inf, peaks.max() - 1))

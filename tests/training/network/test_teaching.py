@@ -2,22 +2,27 @@
 
 import json
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import cad
+from cad.core.geometry import Box
+from cad.core.marks import Mark
 from cad.detection.model import Model
 from cad.errors import DatasetError, SettingsError
 from cad.evaluation.images import scoring
 from cad.io.datasets import read_dataset
+from cad.reports.network import verdict
 from cad.training import teaching
 from cad.training.comparison import Comparison
+from cad.training.measured_cases import Measurer
 from cad.training.network import committee, excerpts
 from cad.training.network.tuning import Tuning
-from cad.training.presets import PRESETS
-from tests.phantoms import COHORT, QUICK, phantom, write_cohort
+from cad.training.presets import PRESETS, choose_preset
+from tests.phantoms import COHORT, HERE, QUICK, phantom, write_cohort
 
 SHIPPED = Model.load(Path("default"))
 
@@ -145,8 +150,68 @@ def test_reports_alone_will_do_for_the_network_but_not_for_trees(tmp_path, round
 
     assert model.about["network"]["lesions"] == 3
     assert all(sum(bool(each.findings) for each in pictures) == 2 for _, pictures in rounds[:3])
-    with pytest.raises(DatasetError, match="has no marked cluster"):
+    assert "For 3 of those clusters a report gave no place" in verdict(model.about["network"])
+    with pytest.raises(DatasetError, match=r"has no marked cluster.*only with --network"):
         cad.train(table, out=tmp_path / "trees.cadmodel", jobs=1)
+
+
+def measured(cohort, *names):
+    cases = [case for case in read_dataset(cohort).cases if case.path.stem in names]
+    return list(map(Measurer(SHIPPED.method), cases))
+
+
+def answered(image, **known):
+    return replace(image, case=replace(image.case.without_annotations(), **known))
+
+
+def best_block(image):
+    return Box(*SHIPPED.method.blocks(image.measurement).boxes[0].tolist())
+
+
+def test_a_reports_cluster_is_not_put_where_a_reader_answered_clear(cohort):
+    [image] = measured(cohort, "c")
+    refused = best_block(image)
+    [placed] = teaching._placed([answered(image, positive=True, clear=(refused,))], SHIPPED.method)
+    [mark] = placed.case.clusters
+    assert not refused.contains(*mark.region.centre)
+
+
+def test_with_no_clear_tissue_but_other_calcium_no_network_is_fitted(cohort, rounds):
+    images = [answered(each, clusters=each.case.clusters) for each in measured(cohort, "c", "d")]
+    for image in measured(cohort, "e", "f"):
+        box = best_block(image)
+        images.append(answered(image, clear=(box,), others=(Mark(box, kind="benign"),)))
+    account = teaching.teach(images, choose_preset(None, network=True), 0, HERE).account
+    assert (account["kept"], rounds) == (False, [])
+
+
+@pytest.mark.parametrize("clear_patients", [0, 1])
+def test_a_network_with_too_few_candidates_to_be_judged_is_not_kept(
+    cohort, monkeypatch, clear_patients
+):
+    def without_clear_candidates(images, *_):
+        marked = [answered(each, clusters=each.case.clusters) for each in images[:2]]
+        return marked + images[2 : 2 + clear_patients]
+
+    monkeypatch.setattr(teaching, "_measured_apart", without_clear_candidates)
+    images = measured(cohort, "c", "d", "e", "f")
+    validation, account = teaching.teach(images, choose_preset(None, network=True), 0, HERE)
+
+    assert validation.fitted.method.network.digest == SHIPPED.method.network.digest
+    assert "could not be judged" in verdict(account)
+
+
+def test_a_cached_round_serves_only_the_same_lessons_on_the_same_device(
+    cohort, monkeypatch, rounds
+):
+    runs, start = [], SHIPPED.method.network
+    monkeypatch.setattr(Tuning, "run", lambda *_: runs.append(1) or start)
+    [(_, [picture, *_])] = excerpts.cut_excerpts(measured(cohort, "c"), SHIPPED.method, 0, HERE)
+    for device, confidence in [("cpu", 0.8), ("cpu", 0.8), ("cpu", 0.9), ("cuda", 0.9)]:
+        member = committee._Member([], [], Tuning(start, 1, device, lambda: None), (0, 0))
+        weighed = replace(picture, confidence=np.full(picture.contents.shape, confidence))
+        member.learn(start, [weighed], 1)
+    assert len(runs) == 3
 
 
 def test_answers_alone_set_a_threshold_on_the_images_with_no_known_cluster(
@@ -173,8 +238,10 @@ def test_with_one_marked_patient_no_network_is_fitted(tmp_path, rounds):
 
 
 def test_each_fold_is_tested_by_its_own_network_which_saw_none_of_its_patients(
-    cohort, tmp_path, monkeypatch, rounds
+    tmp_path, monkeypatch, rounds
 ):
+    # Each fold needs two normal women, or its network may have too few candidates to be judged.
+    cohort = write_cohort(tmp_path / "set", [*COHORT, ("i", "I", "normal"), ("j", "J", "normal")])
     held_out_says(monkeypatch, 0.5, 0.6)
     tested_by, measurer = {}, scoring.Measurer
 

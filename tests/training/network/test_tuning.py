@@ -8,7 +8,8 @@ import pytest
 import torch
 from scipy.special import logit
 
-from cad.core.marks import Case
+from cad.core.geometry import Box
+from cad.core.marks import Case, Mark
 from cad.detection.model import Model
 from cad.features.maps.plane import padded_contrast
 from cad.io.datasets import read_dataset
@@ -62,9 +63,9 @@ def unread(chance):
     return Picture("p", "", np.zeros((256, 256), np.float32), contents, (), False), logits
 
 
-def taught(*chances, positive=False, unmarked=True):
+def taught(*chances, unmarked=True, **known):
     beliefs = dict(map(unread, chances))
-    image = Excerpts(Case(Path("a"), "a", "p", positive=positive), list(beliefs))
+    image = Excerpts(Case(Path("a"), "a", "p", **known), list(beliefs))
     return lessons([image], beliefs, unmarked=unmarked)
 
 
@@ -89,6 +90,11 @@ def test_a_reports_cluster_is_placed_on_the_likeliest_excerpt_even_in_the_first_
     lesion, other = taught(0.3, 0.6, positive=True, unmarked=False)
     assert (lesion.contents[8, 8], lesion.confidence[8, 8]) == (Content.LESION, pytest.approx(0.6))
     assert (other.contents == Content.UNKNOWN).all()
+
+
+def test_a_report_adds_no_second_cluster_to_the_one_that_a_reader_placed():
+    pictures = taught(0.3, 0.6, positive=True, clusters=(Mark(Box(0, 0, 9, 9)),))
+    assert [each.findings for each in pictures] == [(), ()]
 
 
 def slopes(truth, shift):
