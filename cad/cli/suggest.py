@@ -33,8 +33,8 @@ def suggest(
     console.say(f"Picked {console.count(len(regions), 'region')} of {patients}{short}.")
     console.say(f"Wrote {suggested.table} and {suggested.page}.")
     console.say("Answer on the page and save. Then, to train on every round so far:")
-    console.say(f"  {train_command(*datasets, suggested.answers, *polarity_flags(invert))}")
-    console.say("With --network, the answers teach the network too, which gains far more.")
+    flags = *polarity_flags(invert), "--network"
+    console.say(f"  {train_command(*datasets, suggested.answers, *flags)}")
     for _, error in suggested.failures:
         console.error(error)
     if suggested.failures:

@@ -84,6 +84,8 @@ def _show_network(account: dict[str, Any]) -> None:
     if account["iterations"]:
         console.titled_table(network_table([account]))
     console.say(f"\n{textwrap.fill(verdict(account), console.NOTE_COLUMNS)}\n")
+    whose = "the new network" if account["kept"] else "the start's network"
+    console.say(f"The rest is about the trees, which were fitted over {whose}.")
 
 
 def _against_start(
@@ -95,7 +97,10 @@ def _against_start(
 ) -> str:
     unchanged = f"so the trees of {start} are kept as they were"
     if start_sensitivity is None:
-        return f"Too few patients are annotated to tell whether it beats its start, {unchanged}."
+        return (
+            "Too few patients are annotated, or no image is annotated fully, to tell whether new "
+            f"trees beat the start, {unchanged}."
+        )
     verdict = (
         f"That beats the start, so the new trees have {new_share:.0%} of the votes."
         if new_share
