@@ -93,7 +93,7 @@ def write_questions(
         digest=digest,
         answers_stem=answers.stem,
         command=train_command(
-            *(each.absolute() for each in datasets), answers, *polarity_flags(invert)
+            *(each.absolute() for each in datasets), answers, *polarity_flags(invert), "--network"
         ),
     )
     return answers

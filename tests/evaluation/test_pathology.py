@@ -75,6 +75,12 @@ def test_a_benign_cluster_does_not_speak_for_its_images_other_rows(
     assert (has_cancer(image), lesion_cancers(image)) == (expected, [False])
 
 
+@pytest.mark.parametrize(("other", "expected"), [("mass,1,40,30,60", None), (",,,,", True)])
+def test_a_lone_cluster_takes_its_images_cancer_but_not_that_of_a_mass(other, expected, tmp_path):
+    [image] = from_table(tmp_path, ["cluster,10,10,30,30,", f"{other},malignant"]).cases
+    assert (has_cancer(image), lesion_cancers(image)) == (True, [expected])
+
+
 def test_a_cancer_elsewhere_in_the_breast_counts_beside_a_benign_cluster(tmp_path):
     [image] = from_table(tmp_path, ["cluster,10,10,30,30,benign,1"], "pathology,cancer").cases
     assert (has_cancer(image), lesion_cancers(image)) == (True, [False])

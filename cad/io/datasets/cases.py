@@ -72,7 +72,7 @@ def join(
     entries = [_without_stand_ins(each, header) for each in entries]
     case, date, doubts = with_exposure(_bare_case(name, entries), [each.extra for each in entries])
     case = replace(case, pseudonym=pseudonym, exam=exam).read_with(spacing_mm, None)
-    entries = [replace(each, extra=_carried(each.extra)) for each in entries]
+    entries = [replace(each, extra=_carried(each.extra)) for each in _with_own_pathology(entries)]
     problems = list(_contradictions(name, entries))
     if header:
         target = _target(case, header)
@@ -104,6 +104,16 @@ def _bare_case(name: str, entries: Sequence[Entry]) -> Case:
     extra |= cancer_cells(entry.extra for entry in entries)  # in whichever row it stands
     path = entries[0].path.absolute()
     return Case(path, name, patient, spacing_mm, extra=_carried(extra), stated_patient=patient)
+
+
+def _with_own_pathology(entries: Sequence[Entry]) -> list[Entry]:
+    """A lone cluster takes its image's cancer, but not if that is a mass's or another lesion's."""
+    of_others = cancer_cells(each.extra for each in entries if each.label is Label.OTHER)
+    unknown = dict.fromkeys(of_others, "unknown")
+    return [
+        replace(each, extra={**unknown, **each.extra}) if each.label is Label.CLUSTER else each
+        for each in entries
+    ]
 
 
 def _carried(extra: Mapping[str, str]) -> dict[str, str]:
