@@ -37,8 +37,9 @@ def of_model(model: Model, pictures: Pictures, unit: str) -> dict[str, Any]:
 def of_folds(preset: Preset, repeats: Sequence[Repeat], pictures: Pictures) -> dict[str, Any]:
     """Return it for a cross-validation. The threshold's rule is that of the first fold."""
     networks = [judge.network for repeat in repeats for judge in repeat.judges if judge.network]
+    aligned = any(j.own_threshold is not None for repeat in repeats for j in repeat.judges)
     return {
-        **({"networks": networks} if networks else {}),
+        **({"networks": networks, "folds_aligned": aligned} if networks else {}),
         "method": preset.features.kind,
         "shipped_network": _has_shipped_network(preset.method()),
         "threshold_rule": repeats[0].judges[0].threshold_rule if repeats else None,

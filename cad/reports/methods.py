@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from cad.detection.matching import HitRule
 from cad.evaluation.intervals import RESAMPLES
-from cad.reports.network import folds_verdict, networks_of
+from cad.reports.network import UNLESS_WORSE, folds_verdict, networks_of
 from cad.reports.pages import counted
 from cad.reports.wording import Metrics, source_of, unit_of
 
@@ -127,8 +127,8 @@ def _training(known: Metrics) -> Iterator[str]:
     start, share = known.get("start"), known.get("new_share")
     if known.get("network_refitted"):
         yield (
-            f"Its network had been fitted further, and its trees anew, on {learnt}. That network "
-            "was kept because it beat the earlier one on patients held out among them."
+            f"Its network had been fitted further, and its trees anew, on {learnt}. Such a "
+            f"network is kept {UNLESS_WORSE}."
         )
     elif not (start and isinstance(share, int | float)):
         yield f"Its trees had been fitted on {learnt}."
@@ -154,6 +154,11 @@ def _folds(metrics: Metrics) -> Iterator[str]:
         yield f"Each fold's training started from the model “{settings['from']['name']}”."
     if networks := networks_of(metrics):
         yield folds_verdict(networks)
+        if metrics["detector"].get("folds_aligned"):
+            yield (
+                "Before the folds were pooled, each one's odds were multiplied by the factor that "
+                "brings its threshold to 0.5."
+            )
     elif (metrics.get("detector") or {}).get("method") == "maps":
         yield "The network was not fitted again."
     if by_block:

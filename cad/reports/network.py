@@ -7,6 +7,11 @@ from cad.reports.pages import counted, fixed
 from cad.reports.tables import Table
 from cad.reports.wording import Metrics
 
+UNLESS_WORSE = (
+    "unless, on patients held out among them, its mean sensitivity fell by a standard error or by "
+    "five points"
+)
+
 
 def network_table(accounts: Sequence[Metrics]) -> Table:
     """Return each iteration's errors, as a mean over the trainings that fitted a network."""
@@ -45,7 +50,10 @@ def verdict(account: Metrics) -> str:
             "annotated clusters or in clear tissue. So the start's is kept as it was. Add some "
             "normal images, or more annotations."
         )
-    outcome = "kept" if account["kept"] else "no better, so the start's is kept as it was"
+    outcome = "no better, so the start's is kept as it was"
+    if account["kept"]:
+        has_gained = account["sensitivity"] > account["start_sensitivity"]
+        outcome = "kept" if has_gained else "kept, since so small a loss is likely to be chance"
     unplaced = account.get("unplaced")
     return (
         f"On the {counted(account['lesions'], 'cluster')} of held-out patients, the mean "
@@ -70,8 +78,8 @@ def folds_verdict(accounts: Sequence[Metrics]) -> str:
     """Say in how many folds the new network was kept."""
     return (
         "Each fold went on fitting the network on its own training patients, and kept the new one "
-        "only if that did better on patients held out among them, which it did in "
-        f"{sum(account['kept'] for account in accounts)} of {counted(len(accounts), 'fold')}."
+        f"{UNLESS_WORSE}. It was kept in {sum(account['kept'] for account in accounts)} of "
+        f"{counted(len(accounts), 'fold')}."
     )
 
 

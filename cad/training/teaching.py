@@ -1,4 +1,4 @@
-"""Letting a user's images teach the network, and keeping the result only if it does better."""
+"""Letting a user's images teach the network, and dropping the result if it does worse."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -28,6 +28,9 @@ from cad.training.validation import Validation, validate
 
 # False positives per image. Few lesions tell more over many rates, and most at the low ones.
 GUARD_RATES = tuple(np.geomspace(1 / 32, 1, 21).tolist())
+# A loss within one standard error, and below this, is put down to chance. The members that are
+# judged learnt from a third less than their mean did, and twenty women cannot show a small gain.
+_MOST_CHANCE_LOSS = 0.05
 _PLACED_MM = 5.0  # half the side of the box that stands for a report's cluster
 
 
@@ -85,7 +88,7 @@ def teach(images: Sequence[MeasuredCase], preset: Preset, seed: int, workers: Wo
 
     gain = compare(before.held_out, after.held_out, GUARD_RATES)
     account |= {
-        "kept": gain.after > gain.before,
+        "kept": gain.after > gain.before - min(gain.error, _MOST_CHANCE_LOSS),
         "start_sensitivity": round(gain.before, 4),
         "sensitivity": round(gain.after, 4),
         "standard_error": round(gain.error, 4),

@@ -61,7 +61,7 @@ def train(
         from_model: A model's file, or ``default``, whose trees are the start. New ones join them
             only if they do better on held-out patients.
         network: Whether to go on fitting the network too, which needs PyTorch. It starts from
-            ``from_model`` or the shipped model, and is kept only if held-out patients gain by it.
+            ``from_model`` or the shipped model, and is dropped if held-out patients lose by it.
         device: Where PyTorch fits it: ``cpu``, or such as ``cuda``.
         learner: In place of the preset's.
         block_mm: The side of a block.

@@ -6,12 +6,16 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+from scipy.special import expit, logit
 
 from cad.batch.workers import Workers, map_images
 from cad.core.marks import Case
+from cad.detection.methods import SCORE_DIGITS
 from cad.detection.model import Model
+from cad.detection.pipeline import Search
 from cad.errors import DatasetError
 from cad.evaluation.images.protocol import Protocol
+from cad.features.measurement import Measurement
 from cad.training.fitting import MAJORITY, Fit, fit
 from cad.training.folds import deal_folds, patients_to_hide
 from cad.training.measured_cases import MeasuredCase
@@ -19,18 +23,36 @@ from cad.training.presets import Preset
 from cad.training.teaching import teach
 from cad.training.validation import validate
 
+_EVEN_ODDS = 0.5
+_LEAST = 10.0**-SCORE_DIGITS  # a threshold of 0 or 1 has no odds
+
 
 @dataclass(frozen=True, eq=False)
 class Judge:
     """What scores a test image, a fold's learners or a finished model, and its threshold.
 
-    ``network`` tells how the fold's network was fitted again, if it was.
+    Attributes:
+        network: How the fold's network was fitted again, if it was.
+        own_threshold: The scorer's, if its scores are to be moved so that this meets ``threshold``.
+            Each network has a scale of its own, and a curve pools the scores of all the folds.
     """
 
     scorer: Fit | Model
     threshold: float
     threshold_rule: str = ""
     network: dict[str, Any] | None = None
+    own_threshold: float | None = None
+
+    def search(self, measurement: Measurement) -> Search:
+        """Score an image's blocks, on the scale of ``threshold``."""
+        search = Search.of(measurement, self.scorer)
+        if self.own_threshold is None:
+            return search
+        own, shared = logit(np.clip([self.own_threshold, self.threshold], _LEAST, 1 - _LEAST))
+        moved = expit(logit(search.staged) - own + shared).round(SCORE_DIGITS)
+        return replace(
+            search, by_learner=search.by_learner | {next(iter(search.by_learner)): moved}
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,4 +131,7 @@ class _FoldWork:
             validation = validate(training, self.preset, fitted, seed)
         if given is not None:
             return Judge(validation.fitted, given, network=account)
-        return Judge(validation.fitted, validation.threshold, validation.threshold_rule, account)
+        fitted, own, rule = validation.fitted, validation.threshold, validation.threshold_rule
+        return (
+            Judge(fitted, _EVEN_ODDS, rule, account, own) if account else Judge(fitted, own, rule)
+        )

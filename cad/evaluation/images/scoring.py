@@ -12,7 +12,6 @@ from cad.core.marks import Case
 from cad.detection.blocks import Blocks
 from cad.detection.matching import DEFAULT_HIT, HitRule
 from cad.detection.model import Model
-from cad.detection.pipeline import Search
 from cad.evaluation.images.block_tally import Verdicts, flag
 from cad.evaluation.images.outcomes import ImageOutcome, judge
 from cad.evaluation.images.patient_folds import Repeat
@@ -66,7 +65,7 @@ class Tester:
             if (digest := scorer.method.measuring_digest) not in measured:
                 measured[digest] = Measurer(scorer.method)(case)
             measured_case = measured[digest]
-            search = Search.of(measured_case.measurement, scorer)
+            search = repeat.judges[fold].search(measured_case.measurement)
             labels, result = (
                 label_blocks(search.blocks, case),
                 search.result(0.0, *_identity(scorer, fold)),

@@ -14,6 +14,7 @@ from cad.core.marks import Mark
 from cad.detection.model import Model
 from cad.errors import DatasetError, SettingsError
 from cad.evaluation.images import scoring
+from cad.evaluation.images.patient_folds import Judge
 from cad.io.datasets import read_dataset
 from cad.reports.network import verdict
 from cad.training import teaching
@@ -54,8 +55,8 @@ def rounds(monkeypatch, tmp_path):
     return seen
 
 
-def held_out_says(monkeypatch, before, after):
-    monkeypatch.setattr(teaching, "compare", lambda *_: Comparison(before, after, 0.1, 4))
+def held_out_says(monkeypatch, before, after, error=0.1):
+    monkeypatch.setattr(teaching, "compare", lambda *_: Comparison(before, after, error, 4))
 
 
 def train(data, out, **options):
@@ -80,11 +81,21 @@ def test_a_network_that_gains_is_written_as_an_ordinary_model(cohort, tmp_path, 
     assert new.clusters[0].box.contains(best.x, best.y)
 
 
-@pytest.mark.parametrize("after", [0.4, 0.5])
-def test_a_network_that_does_not_gain_leaves_what_training_gives_without_it(
-    cohort, tmp_path, monkeypatch, after
+def test_a_small_loss_within_its_standard_error_is_put_down_to_chance(
+    cohort, tmp_path, monkeypatch
 ):
-    held_out_says(monkeypatch, 0.5, after)
+    held_out_says(monkeypatch, 0.5, 0.48, 0.03)
+    account = train(cohort, tmp_path / "mine.cadmodel").about["network"]
+
+    assert account["kept"]
+    assert "kept, since so small a loss is likely to be chance" in verdict(account)
+
+
+@pytest.mark.parametrize(("after", "error"), [(0.44, 0.3), (0.48, 0.01), (0.5, 0)])
+def test_a_network_that_loses_or_changes_nothing_leaves_what_training_gives_without_it(
+    cohort, tmp_path, monkeypatch, after, error
+):
+    held_out_says(monkeypatch, 0.5, after, error)
     model = train(cohort, tmp_path / "mine.cadmodel")
     cad.train(cohort, out=tmp_path / "plain.cadmodel", from_model="default", jobs=1)
     plain = Model.load(tmp_path / "plain.cadmodel")
@@ -265,8 +276,20 @@ def test_each_fold_is_tested_by_its_own_network_which_saw_none_of_its_patients(
         }
     metrics = json.loads((tmp_path / "out/metrics.json").read_text("utf-8"))
     assert "--network" in metrics["command"]
-    assert "which it did in 2 of 2 folds" in (tmp_path / "out/methods.txt").read_text("utf-8")
+    methods = (tmp_path / "out/methods.txt").read_text("utf-8")
+    assert "It was kept in 2 of 2 folds" in methods
+    assert "brings its threshold to 0.5" in methods
+    assert {row["threshold"] for row in done.tables["folds"]} == {0.5}
     assert "Fitting the network" in (tmp_path / "out/report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("factor", [0.1, 4])
+def test_a_folds_odds_are_multiplied_so_that_its_threshold_meets_the_others(cohort, factor):
+    [image] = measured(cohort, "c")
+    own = Judge(SHIPPED, 0.5).search(image.measurement).scores
+    moved = Judge(SHIPPED, 0.5, own_threshold=1 / (1 + factor)).search(image.measurement).scores
+
+    np.testing.assert_allclose(moved, factor * own / (factor * own + 1 - own), atol=1e-5)
 
 
 @pytest.mark.parametrize("device", ["cuda:99", "gpu", "", "meta"])
