@@ -1,5 +1,6 @@
 """Galleries of close-ups: choosing them by a stated rule, cropping them, and laying them out."""
 
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -20,14 +21,15 @@ from cad.figures import style
 from cad.figures.charts.publication import VectorSurface
 from cad.figures.drawing.elements import TEXT_PX, draw_close_up, draw_legend
 from cad.figures.drawing.spots import Spot, find_spots
-from cad.figures.drawing.surface import RasterSurface, shortened
+from cad.figures.drawing.surface import RasterSurface, shortened, text_width
 from cad.figures.drawing.views import View, Viewer
 from cad.figures.saved import Entry, Picture
 from cad.io.names import image_stem
 
 COLUMNS = 6
 MAX_TILES = 2 * COLUMNS  # in a section: three sections then fill a page
-TILE_PX, GAP_PX, CAPTION_PX, HEADING_PX, FOOTER_PX = 236, 12, 54, 46, 70
+TILE_PX, GAP_PX, CAPTION_PX, HEADING_PX, FOOTER_PX = 236, 12, 54, 46, 46
+LINE_PX = 24
 WIDTH_PX = COLUMNS * (TILE_PX + GAP_PX) + GAP_PX
 CROP_PX = 320  # stored pixels: what a tile holds without loss when printed at 300 dpi
 JPEG_QUALITY = 92
@@ -163,7 +165,8 @@ def draw_gallery(sections: Sequence[Section], remark: str, *, names: bool) -> Ve
     """Lay the sections out as lettered panels, under pseudonyms or the files' ``names``."""
     pitch = TILE_PX + CAPTION_PX
     heights = [HEADING_PX + -(-len(section.tiles) // COLUMNS) * pitch for section in sections]
-    surface = VectorSurface(WIDTH_PX, sum(heights) + FOOTER_PX, style.WHITE)
+    lines = _wrapped(f"{remark} {NOTICE}")
+    surface = VectorSurface(WIDTH_PX, sum(heights) + FOOTER_PX + LINE_PX * len(lines), style.WHITE)
     top = 0
     for letter, section, height in zip("abc", sections, heights, strict=False):
         heading = f"{f'({letter}) ' if len(sections) > 1 else ''}{section.title}: {section.note}"
@@ -174,10 +177,17 @@ def draw_gallery(sections: Sequence[Section], remark: str, *, names: bool) -> Ve
             _draw_tile(surface, Box(x, y, x + TILE_PX, y + TILE_PX), tile, names)
         top += height
     draw_legend(surface, GAP_PX, top + 26, _strokes(sections), style.BLACK)
-    surface.text(
-        WIDTH_PX - GAP_PX, top + 58, f"{remark} {NOTICE}", TEXT_PX, style.DARK_GREY, "right"
-    )
+    for number, line in enumerate(lines):
+        y = top + 58 + LINE_PX * number
+        surface.text(WIDTH_PX - GAP_PX, y, line, TEXT_PX, style.DARK_GREY, "right")
     return surface
+
+
+def _wrapped(words: str) -> list[str]:
+    """Break a text into the longest lines that fit the gallery."""
+    ways = (textwrap.wrap(words, letters) for letters in range(len(words), 0, -1))
+    room_px = WIDTH_PX - 2 * GAP_PX
+    return next(way for way in ways if all(text_width(line, TEXT_PX) <= room_px for line in way))
 
 
 def _strokes(sections: Sequence[Section]) -> list[style.Stroke]:
