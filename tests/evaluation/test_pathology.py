@@ -81,6 +81,19 @@ def test_a_lone_cluster_takes_its_images_cancer_but_not_that_of_a_mass(other, ex
     assert (has_cancer(image), lesion_cancers(image)) == (True, [expected])
 
 
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("mass", ["mass,1,40,30,60,benign", "mass,,,,,benign"])
+@pytest.mark.parametrize(
+    ("whole", "expected"), [("", None), ("uncertain", None), ("benign", False), ("malignant", True)]
+)
+def test_a_benign_mass_does_not_speak_for_a_cluster_beside_it(
+    whole, expected, mass, order, tmp_path
+):
+    rows = ["cluster,10,10,30,30,", mass, *[f",,,,,{whole}"] * bool(whole)]
+    [image] = from_table(tmp_path, rows[::order]).cases
+    assert (has_cancer(image), lesion_cancers(image)) == (expected, [expected])
+
+
 def test_a_cancer_elsewhere_in_the_breast_counts_beside_a_benign_cluster(tmp_path):
     [image] = from_table(tmp_path, ["cluster,10,10,30,30,benign,1"], "pathology,cancer").cases
     assert (has_cancer(image), lesion_cancers(image)) == (True, [False])

@@ -16,7 +16,7 @@ from cad.io.annotations.shapes import Target
 from cad.io.datasets.exposure import DATE_KEYS, with_exposure
 from cad.io.datasets.listing import Entry
 from cad.io.datasets.moved import FILE_ID
-from cad.io.datasets.pathology import cancer_cells
+from cad.io.datasets.pathology import cancer_cells, stated_columns
 from cad.io.datasets.placing import grouped, placed, without_repeats
 from cad.io.datasets.readings import Reading, identity, readings_of
 from cad.io.datasets.slice_files import through_slices
@@ -107,9 +107,11 @@ def _bare_case(name: str, entries: Sequence[Entry]) -> Case:
 
 
 def _with_own_pathology(entries: Sequence[Entry]) -> list[Entry]:
-    """A lone cluster takes its image's cancer, but not if that is a mass's or another lesion's."""
-    of_others = cancer_cells(each.extra for each in entries if each.label is Label.OTHER)
-    unknown = dict.fromkeys(of_others, "unknown")
+    """A cluster may take its image's pathology, but never a mass's or another lesion's."""
+    others = [each.extra for each in entries if each.label is Label.OTHER]
+    whole = [each.extra for each in entries if each.label not in (Label.OTHER, Label.CLUSTER)]
+    of_others = {*cancer_cells(others), *(stated_columns(others) - stated_columns(whole))}
+    unknown = dict.fromkeys(sorted(of_others), "unknown")
     return [
         replace(each, extra={**unknown, **each.extra}) if each.label is Label.CLUSTER else each
         for each in entries

@@ -46,3 +46,13 @@ def cancer_cells(rows: Iterable[Mapping[str, str]]) -> dict[str, str]:
         for column, cell in row.items()
         if column in PATHOLOGY_KEYS and is_cancer(column, cell)
     }
+
+
+def stated_columns(rows: Iterable[Mapping[str, str]]) -> set[str]:
+    """Return the columns in which any of the rows says benign or malignant."""
+    return {
+        column
+        for row in rows
+        for column, cell in row.items()
+        if column in PATHOLOGY_KEYS and is_cancer(column, cell) is not None
+    }
