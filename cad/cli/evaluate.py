@@ -140,8 +140,8 @@ def _show_cohort(metrics: Mapping[str, Any]) -> None:
             f"{settings['folds']} folds by {settings['split']}{leak}, "
             f"{count(settings['repeats'], 'repeat')}, seed {settings['seed']}."
         )
-        if networks := networks_of(metrics):
-            console.say(textwrap.fill(folds_verdict(networks), console.NOTE_COLUMNS))
+        if networks_of(metrics):
+            console.say(textwrap.fill(folds_verdict(metrics), console.NOTE_COLUMNS))
 
 
 def _show_results(metrics: Mapping[str, Any], iterations: Sequence[Mapping[str, Any]]) -> None:

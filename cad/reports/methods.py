@@ -152,13 +152,8 @@ def _folds(metrics: Metrics) -> Iterator[str]:
     )
     if "from" in settings:
         yield f"Each fold's training started from the model “{settings['from']['name']}”."
-    if networks := networks_of(metrics):
-        yield folds_verdict(networks)
-        if metrics["detector"].get("folds_aligned"):
-            yield (
-                "Before the folds were pooled, each one's odds were multiplied by the factor that "
-                "brings its threshold to 0.5."
-            )
+    if networks_of(metrics):
+        yield folds_verdict(metrics)
     elif (metrics.get("detector") or {}).get("method") == "maps":
         yield "The network was not fitted again."
     if by_block:
@@ -188,7 +183,8 @@ def _threshold(metrics: Metrics) -> Iterator[str]:
                 "so on those the threshold is post hoc."
             )
     elif settings["preset"]:
-        yield "Each fold's threshold was set without its test patients; tables give the median."
+        shown = "it as 0.5, on the pooled scale" if known.get("folds_aligned") else "the median"
+        yield f"Each fold's threshold was set without its test patients; tables give {shown}."
         if rule:
             yield f"In the first fold the rule was: {rule}."
     else:

@@ -9,7 +9,7 @@ from cad.reports.wording import Metrics
 
 UNLESS_WORSE = (
     "unless, on patients held out among them, its mean sensitivity fell by a standard error or by "
-    "five points"
+    "five points, or nothing changed"
 )
 
 
@@ -52,8 +52,8 @@ def verdict(account: Metrics) -> str:
         )
     outcome = "no better, so the start's is kept as it was"
     if account["kept"]:
-        has_gained = account["sensitivity"] > account["start_sensitivity"]
-        outcome = "kept" if has_gained else "kept, since so small a loss is likely to be chance"
+        has_lost = account["sensitivity"] < account["start_sensitivity"]
+        outcome = "kept, since so small a loss is likely to be chance" if has_lost else "kept"
     unplaced = account.get("unplaced")
     return (
         f"On the {counted(account['lesions'], 'cluster')} of held-out patients, the mean "
@@ -74,12 +74,18 @@ def networks_of(metrics: Metrics) -> list[Metrics]:
     return list((metrics.get("detector") or {}).get("networks", ()))
 
 
-def folds_verdict(accounts: Sequence[Metrics]) -> str:
-    """Say in how many folds the new network was kept."""
+def folds_verdict(metrics: Metrics) -> str:
+    """Say in how many folds the new network was kept, and whether their scores were moved."""
+    accounts = networks_of(metrics)
     return (
         "Each fold went on fitting the network on its own training patients, and kept the new one "
         f"{UNLESS_WORSE}. It was kept in {sum(account['kept'] for account in accounts)} of "
         f"{counted(len(accounts), 'fold')}."
+    ) + (
+        " Before the folds were pooled, each one's odds were multiplied by the factor that brings "
+        "its threshold to 0.5, so these scores and thresholds are not those of a trained model."
+        if metrics["detector"].get("folds_aligned")
+        else ""
     )
 
 

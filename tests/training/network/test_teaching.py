@@ -16,7 +16,7 @@ from cad.errors import DatasetError, SettingsError
 from cad.evaluation.images import scoring
 from cad.evaluation.images.patient_folds import Judge
 from cad.io.datasets import read_dataset
-from cad.reports.network import verdict
+from cad.reports.network import folds_verdict, verdict
 from cad.training import teaching
 from cad.training.comparison import Comparison
 from cad.training.measured_cases import Measurer
@@ -89,6 +89,7 @@ def test_a_small_loss_within_its_standard_error_is_put_down_to_chance(
 
     assert account["kept"]
     assert "kept, since so small a loss is likely to be chance" in verdict(account)
+    assert verdict(account | {"sensitivity": 0.5}).endswith("The new network is kept.")
 
 
 @pytest.mark.parametrize(("after", "error"), [(0.44, 0.3), (0.48, 0.01), (0.5, 0)])
@@ -279,6 +280,8 @@ def test_each_fold_is_tested_by_its_own_network_which_saw_none_of_its_patients(
     methods = (tmp_path / "out/methods.txt").read_text("utf-8")
     assert "It was kept in 2 of 2 folds" in methods
     assert "brings its threshold to 0.5" in methods
+    assert "brings its threshold to 0.5" in folds_verdict(metrics)  # which the terminal shows
+    assert "tables give it as 0.5, on the pooled scale" in methods
     assert {row["threshold"] for row in done.tables["folds"]} == {0.5}
     assert "Fitting the network" in (tmp_path / "out/report.html").read_text("utf-8")
 
