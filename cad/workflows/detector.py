@@ -99,14 +99,16 @@ class Detector:
             result = self._model.search(view).result(least, self.name, self.sha256)
         return result.shown_by(OverlayOf(image))
 
+    def _open(self) -> None:
+        if isinstance(self._model.method, Maps):
+            self._model.method.network.open()
+
 
 @contextmanager
 def getting_ready(detector: Detector) -> Iterator[None]:
     """Load what the first search will need, on another core while this one decodes its image."""
-    method = detector._model.method
     with ThreadPoolExecutor(1) as aside:
-        if isinstance(method, Maps):
-            aside.submit(method.network.open)  # should it fail, the search tries again and says why
+        aside.submit(detector._open)  # should it fail, the search tries again and says why
         yield
 
 

@@ -18,6 +18,9 @@ class BrightestPixel:
     crashes_on: str = ""
     threshold = volume_threshold = 0.5
 
+    def _open(self):
+        """It has no network to load."""
+
     def detect(self, image, *, threshold):
         if image.name == self.crashes_on:
             os._exit(9)
