@@ -13,6 +13,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import numpy as np
+import torch
 from joblib import cpu_count
 
 from cad.batch.cache import cached_arrays
@@ -89,10 +90,12 @@ def fit_committee(
             for fold in range(n_folds)
         ]
         unread = [p for each in images for p in each.pictures if is_unread(p)]
+        callers_threads = torch.get_num_threads()
         try:
             return _iterate(members, unread, start, threads)
         finally:
             stopped.set()
+            torch.set_num_threads(callers_threads)  # each round sets it to one
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,11 +2,13 @@
 
 import json
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 import cad
 from cad.core.geometry import Box
@@ -79,6 +81,16 @@ def test_a_network_that_gains_is_written_as_an_ordinary_model(cohort, tmp_path, 
     new = phantom(99)
     best = cad.Detector.load(out).detect(new.image, threshold=0).clusters[0]
     assert new.clusters[0].box.contains(best.x, best.y)
+
+
+def test_the_callers_later_threads_keep_their_share_of_the_cores(cohort, tmp_path):
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    train(cohort, tmp_path / "mine.cadmodel")
+    with ThreadPoolExecutor(1) as later:
+        after = later.submit(torch.get_num_threads).result()
+    torch.set_num_threads(before)
+    assert after == 3
 
 
 def test_a_small_loss_within_its_standard_error_is_put_down_to_chance(
