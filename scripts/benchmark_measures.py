@@ -3,7 +3,7 @@
     python scripts/benchmark_measures.py DATA [PART...] [--model FILE] [--groups N]
 
 DATA holds the folders cbis, inbreast and scanners. The parts are spheres, singles, minimum,
-descriptors and time. The descriptors need a model from `make_default_model --fit-only`.
+descriptors and time. The descriptors need a model that has not seen the `check` women.
 """
 
 import argparse

@@ -1,10 +1,10 @@
 """Measure how well a model tells clusters, arteries and benign calcium apart.
 
-    python -m scripts.measure_kinds DATA [PART...] --model FILE [--work FOLDER] [--trials N]
+    python -m scripts.measure_kinds DATA [PART...] [--model FILE] [--work FOLDER] [--trials N]
 
-The parts are crops, screening, areas and arteries. The model must come from
-`make_default_model --fit-only`. The part `arteries` repeats that command's last round for each
-fold, from its checkpoints in the folder --work, and needs the extra `network`.
+The parts are crops, screening, areas and arteries. The model must not have learnt from the
+`check` women. The part `arteries` repeats the last round of `make_default_model` for each fold,
+from its checkpoints in the folder --work, and needs the extra `network`.
 """
 
 import argparse
@@ -88,7 +88,7 @@ class Benchmark:
         assert isinstance(method, Kinds)
         vascular = [case for case in cases if kind_of(case) == ARTERIAL]
         women, called = sorted({case.patient for case in vascular}), {}
-        recipe = replace(Recipe.of(self._steps), refit=())
+        recipe = Recipe.of(self._steps)
         for left_out in (women[fold::FOLDS] for fold in range(min(FOLDS, len(women)))):
             network, _ = fit_shipped_network(cases, self._work, recipe, left_out)
             model = replace(self._model, method=replace(method, network=network))
@@ -115,7 +115,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", default=parts, metavar="PART")
-    parser.add_argument("--model", type=Path, required=True)
+    parser.add_argument("--model", type=Path, default=Path("default"))
     parser.add_argument("--work", type=Path, default=Path("checkpoints"))
     parser.add_argument("--trials", type=int, default=100, help="the number of simulated arteries")
     parser.add_argument("--steps", type=int, default=0, help="as it was given to the rebuild")

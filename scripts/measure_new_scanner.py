@@ -1,9 +1,9 @@
 """Measure what `cad train --network` wins back on a made-up scanner that adds an artefact.
 
-    python -m scripts.measure_new_scanner CBIS --model FILE --out FOLDER [--artefact NAME]...
+    python -m scripts.measure_new_scanner CBIS --out FOLDER [--model FILE] [--artefact NAME]...
 
-The model must come from `make_default_model --fit-only`. Some `check` women are marked, half of
-them with a lesion, and the others are the test. It shows a mechanism, and no accuracy.
+The model must not have learnt from the `check` women. Some of them are marked, half of
+those with a lesion, and the others are the test. It shows a mechanism, and no accuracy.
 """
 
 import argparse
@@ -119,7 +119,7 @@ def _suspicions(model: Model, lesions: Sequence[Case], workers: Workers) -> list
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("cbis", type=Path)
-    parser.add_argument("--model", type=Path, required=True)
+    parser.add_argument("--model", type=Path, default=Path("default"))
     parser.add_argument("--out", type=Path, required=True, help="where the scanner's crops go")
     parser.add_argument("--artefact", action="append", choices=ARTEFACTS)
     parser.add_argument("--women", type=int, default=20, help="how many are marked")

@@ -1,8 +1,7 @@
 """Measure a model on the crops of the `check` women of CBIS-DDSM.
 
-    python scripts/measure_on_crops.py CBIS --model FILE
+    python scripts/measure_on_crops.py CBIS [--model FILE]
 
-The model must come from `make_default_model --fit-only`: the shipped one has seen these women.
 A lesion is found if its crop holds a detection. False positives are counted on crops of masses.
 """
 
@@ -66,14 +65,14 @@ def show(title: str, cohort: Cohort, rate: float | None, among: Sequence[bool]) 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("cbis", type=Path)
-    parser.add_argument("--model", type=Path, required=True)
+    parser.add_argument("--model", type=Path, default=Path("default"))
     arguments = parser.parse_args()
 
     model, dataset = Model.load(arguments.model), read_dataset(arguments.cbis)
     cases = [case for case in dataset.cases if case.complete and case.extra["split"] == "check"]
     crops, seen = list(map(Measurer(model.method), cases)), model.seen
     if any(is_among(seen, crop.case.patient, crop.fingerprint) for crop in crops):
-        raise SystemExit(f"{arguments.model}: has seen these women. Make one with --fit-only.")
+        raise SystemExit(f"{arguments.model}: has seen these women. Give a model that has not.")
     searches = [Search.of(crop.measurement, model) for crop in crops]
     scores = [each.scores.tolist() for each in searches]
     cohort, share = crop_cohort(cases, scores, model.threshold), crop_share(cases)

@@ -1,6 +1,6 @@
 """Rebuild the default model: the network, the trees over it, and the threshold.
 
-    python -m scripts.make_default_model DATA [--fit-only] [--out FILE] [--work FOLDER] [--jobs N]
+    python -m scripts.make_default_model DATA [--out FILE] [--work FOLDER] [--jobs N]
 
 DATA holds the folders cbis, ddsm and digital, which the model card describes. It needs the
 extra `network`. The seed is fixed, and a run that was stopped goes on from its last round.
@@ -8,7 +8,6 @@ To try the whole path quickly, give --steps N and another --out.
 """
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 from cad.batch.workers import Workers
@@ -22,20 +21,14 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--out", type=Path, default=DEFAULT_MODEL)
     parser.add_argument("--work", type=Path, default=Path("checkpoints"))
-    parser.add_argument(
-        "--fit-only", action="store_true", help="leave out the `check` women, to measure on them"
-    )
     parser.add_argument("--steps", type=int, help="a trial: few rounds, of so many steps each")
     parser.add_argument("--jobs", type=int, help="worker processes; by default one a core")
     arguments = parser.parse_args()
     if (steps := arguments.steps) and arguments.out == DEFAULT_MODEL:
         parser.error("a trial with --steps would replace the shipped model; give --out FILE")
 
-    recipe = Recipe.of(steps)
-    if arguments.fit_only:
-        recipe = replace(recipe, refit=())
     try:
-        model = rebuild(arguments.data, arguments.work, recipe, Workers(arguments.jobs))
+        model = rebuild(arguments.data, arguments.work, Recipe.of(steps), Workers(arguments.jobs))
         model.save(arguments.out)
     except CadError as error:
         raise SystemExit(str(error)) from None

@@ -39,20 +39,18 @@ class Recipe:
         start: On simulation alone.
         fit: On the `fit` women who have no crop of an artery.
         arteries: On all `fit` women. Leaving some out, to cross-validate, repeats only this round.
-        refit: On all women.
         volumes: How many are simulated for the threshold of tomosynthesis.
     """
 
     start: int = 400
     fit: tuple[int, ...] = (500, 900, 1400, 2000, 2200, 2200)
     arteries: int = 1500
-    refit: tuple[int, ...] = (1500,)
     volumes: int = 12
 
     @classmethod
     def of(cls, steps: int | None) -> "Recipe":
         """Return a trial's few rounds of so many steps, or with no number the real recipe."""
-        return cls(steps, (steps,), steps, (steps,), volumes=1) if steps else cls()
+        return cls(steps, (steps,), steps, volumes=1) if steps else cls()
 
 
 def fit_shipped_network(
@@ -61,21 +59,19 @@ def fit_shipped_network(
     """Return the network, and the pictures that it has seen.
 
     Args:
-        cases: All that may be learnt from.
+        cases: All that may be learnt from. The `check` women among them are kept for testing.
         work: The folder of checkpoints.
-        recipe: With no rounds to refit, nothing of a `check` woman reaches the network.
+        recipe: The length of each round.
         left_out: Women who have a crop of an artery, and whom it must not see.
     """
     held_out = {case.patient for case in cases if case.extra.get("split") == "check"}
     late = {case.patient for case in cases if kind_of(case) == ARTERIAL}
-    unseen = {*left_out, *(() if recipe.refit else held_out)}
+    unseen = {*left_out, *held_out}
     pictures = [read_picture(c) for c in cases if is_understood(c) and c.patient not in unseen]
-    of_fit = [picture for picture in pictures if picture.patient not in held_out]
     rounds = simulated_start(recipe.start) + annealing(recipe.fit, FIRST_RATE, LATE_RATE)
     stages = [
-        ([picture for picture in of_fit if picture.patient not in late], rounds),
-        (of_fit, annealing([recipe.arteries], LATE_RATE)),
-        (pictures, annealing(recipe.refit, LATE_RATE)),
+        ([picture for picture in pictures if picture.patient not in late], rounds),
+        (pictures, annealing([recipe.arteries], LATE_RATE)),
     ]
     return fit_network(stages, work, SEED, partial(print, flush=True)), pictures
 

@@ -18,10 +18,11 @@ from cad.features.breast.tissue import Tissue
 from cad.features.maps import description
 from cad.features.maps.arteries import Artery, find_arteries
 from cad.features.maps.candidates import NO_LESION
-from cad.features.maps.contrast import CELL_PX, Plane
+from cad.features.maps.contrast import CELL_PX, Plane, unclipped_noise
 from cad.features.maps.layers import WITH_KINDS
 from cad.features.maps.network import Maps as NetworkMaps
-from cad.features.maps.plane import skin_cells
+from cad.features.maps.plane import padded_contrast, searched_cells, skin_cells
+from cad.features.maps.second_look import look_again
 from cad.features.measurement import Frame, Measurement
 from cad.features.morphometry.outlines import Outlines
 from cad.features.morphometry.parting import parted
@@ -99,11 +100,18 @@ class Kinds(Maps):
             ~outlined.contains(*points.points.T),
         )
 
+    def _contrast(self, plane: Plane) -> Plane:
+        return padded_contrast(plane, unclipped_noise)
+
     def _maps(self, contrast: Plane, tissue: Tissue) -> NetworkMaps:
-        """Nothing in the skin is a cluster, and its thin bright line is no artery."""
+        """Nothing in the skin is a cluster, and its thin bright line is no artery.
+
+        What is doubtful elsewhere gets a second look.
+        """
         maps, skin = super()._maps(contrast, tissue), skin_cells(tissue)
         for logits in (maps.clusters, maps.kinds["arterial"]):
             np.minimum(logits, _IN_SKIN, out=logits, where=skin)
+        look_again(self.network, contrast, maps, searched_cells(tissue) & ~skin)
         return maps
 
     def blocks(self, measurement: Measurement) -> KindsBlocks:

@@ -132,6 +132,9 @@ class Maps(Method):
         found, shared = mapped.calcifications, vars(mapped.measurement)
         return MapMeasurement(**shared, calcifications=found, outlines=found.outlined(image))
 
+    def _contrast(self, plane: Plane) -> Plane:
+        return padded_contrast(plane)
+
     def _maps(self, contrast: Plane, tissue: Tissue) -> NetworkMaps:
         return self.network.maps(contrast, searched_cells(tissue))
 
@@ -139,7 +142,7 @@ class Maps(Method):
         side_mm = self.settings.block_side_px(image.spacing_mm) * image.spacing_mm
         frame, area = Frame.of(image), find_search_area(image)
         tissue = cut_plane(image, area)
-        contrast = padded_contrast(tissue.plane)
+        contrast = self._contrast(tissue.plane)
         maps, half = self._maps(contrast, tissue), shrink(contrast, 2)
         calcium = find_calcium(maps, half, least_calcium)
         lesions = find_candidates(maps, calcium)

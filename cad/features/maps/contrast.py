@@ -1,14 +1,17 @@
 """The network's input: each pixel's height above its surroundings, in units of the local noise.
 
-Nothing here looks farther than about a centimetre, so a crop gives what the whole image gives,
-and the gain, the offset and most of the tone curve of a scanner cancel out.
+But for clipped tissue, nothing here looks farther than about a centimetre. So a crop gives what
+the whole image gives, and a scanner's gain, offset and most of its tone curve cancel out.
 """
+
+from collections.abc import Callable
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 Plane = NDArray[np.float32]
+Noise = Callable[[Plane], Plane]  # from a plane that has been halved to the noise at each place
 
 SPACING_MM = 0.07
 CELL_PX = 16  # the side of a cell of the cluster map; a plane's sides are multiples of it
@@ -22,6 +25,8 @@ _LOUDEST = 1.5  # times the neighbourhood's noise: more than this is calcium or 
 # of the noise; the second keeps a single step in smooth tissue from looking like calcium.
 _FLAT = 0.02
 _LEAST_NOISE = 0.12
+BLANK_STEPS = 1.5  # grey steps within which pixels are alike, as lossy compression leaves black
+_CLIPPED_SHARE = 0.2  # with this share of black pixels around it, a place's own noise says nothing
 _KNEE = 4.0  # contrasts beyond this grow as their square root
 
 
@@ -72,13 +77,27 @@ def local_noise(half: Plane) -> Plane:
     return enlarge(np.maximum(noise, _LEAST_NOISE), factor)
 
 
-def local_contrast(plane: Plane) -> Plane:
+def unclipped_noise(half: Plane) -> Plane:
+    """Return the local noise, raised to the usual one where tissue is partly clipped to black.
+
+    Clipping removes the dark half of the grain. Against so little noise, the peaks that are left
+    would stand out like calcium.
+    """
+    noise, cell = local_noise(half), CELL_PX // 2
+    clipped = blur(shrink((half < BLANK_STEPS).astype(np.float32), cell), 1) / _CLIPPED_SHARE
+    intact = noise[::cell, ::cell][clipped < 0.1]
+    if not intact.size:
+        return noise
+    return np.maximum(noise, enlarge(np.median(intact) * clipped.clip(max=1), cell))
+
+
+def local_contrast(plane: Plane, noise: Noise = local_noise) -> Plane:
     """Return the contrast of a plane whose unit is one step of its grey scale."""
     half = shrink(plane, 2)
     background = blur(shrink(half, 2), _BACKGROUND_SIGMA_MM / (4 * SPACING_MM))
     contrast = enlarge(background, 4)
     np.subtract(plane, contrast, out=contrast)
-    contrast /= enlarge(local_noise(half), 2)
+    contrast /= enlarge(noise(half), 2)
     return contrast
 
 

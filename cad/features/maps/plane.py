@@ -11,16 +11,18 @@ from cad.features.breast import Breast
 from cad.features.breast.outline import morph
 from cad.features.breast.tissue import Tissue
 from cad.features.maps.contrast import (
+    BLANK_STEPS,
     CELL_PX,
     SPACING_MM,
+    Noise,
     Plane,
     grey_step,
     local_contrast,
+    local_noise,
     resample,
 )
 from cad.features.maps.shoulder import without_shoulder
 
-_BLANK_STEPS = 1.5
 _SKIN_CELLS = 2  # from the nearest cell that is all air, which makes 1 to 2 mm of the breast
 
 
@@ -36,10 +38,11 @@ def cut_plane(image: Mammogram, area: Breast) -> Tissue:
     return Tissue(resample(plane, (width, height)), SPACING_MM, area, (x0, y0), step)
 
 
-def padded_contrast(plane: Plane) -> Plane:
+def padded_contrast(plane: Plane, noise: Noise = local_noise) -> Plane:
     """Return a plane's contrast, with zeros after it up to a whole number of cells."""
     height, width = plane.shape
-    contrast = local_contrast(np.pad(plane, [(0, -n % CELL_PX) for n in plane.shape], "reflect"))
+    padded = np.pad(plane, [(0, -n % CELL_PX) for n in plane.shape], "reflect")
+    contrast = local_contrast(padded, noise)
     contrast[height:] = contrast[:, width:] = 0
     return contrast
 
@@ -56,6 +59,6 @@ def skin_cells(tissue: Tissue) -> NDArray[np.bool_]:
     """Tell which cells lie beside the blank air of a digital image. On film the skin is dark."""
     plane = np.pad(tissue.plane, [(0, -n % CELL_PX) for n in tissue.plane.shape], "edge")
     cells = plane[::2, ::2].reshape(len(plane) // CELL_PX, CELL_PX // 2, -1, CELL_PX // 2)
-    is_blank = cells.max(axis=1).max(axis=2) - cells.min(axis=1).min(axis=2) < _BLANK_STEPS
+    is_blank = cells.max(axis=1).max(axis=2) - cells.min(axis=1).min(axis=2) < BLANK_STEPS
     in_breast = searched_cells(replace(tissue, breast=tissue.breast.without_margin()))
     return morph(is_blank & ~in_breast, cv2.MORPH_DILATE, 2 * _SKIN_CELLS + 1)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cad.features.maps.contrast import compress, grey_step, local_contrast
+from cad.features.maps.contrast import compress, grey_step, local_contrast, unclipped_noise
 
 
 def tissue(side=512, seed=0):
@@ -30,8 +30,29 @@ def test_a_dense_calcification_does_not_hide_its_faint_neighbour():
     assert rise[1] > 0.8 * rise[0]
 
 
-def test_a_blank_plane_has_no_contrast():
-    assert np.abs(local_contrast(np.full((64, 64), 200, np.float32))).max() < 0.01
+def test_the_peaks_that_clipping_leaves_stand_out_no_more_than_those_of_intact_tissue():
+    plane = tissue(768)
+    plane[:, 384:] = (plane[:, 384:] - 1030).clip(0)
+    intact, clipped = np.s_[:, :192], np.s_[:, 576:]
+    fooled, wary = local_contrast(plane), local_contrast(plane, unclipped_noise)
+
+    assert fooled[clipped].max() > 2 * fooled[intact].max()
+    assert wary[clipped].max() < wary[intact].max()
+    np.testing.assert_array_equal(wary[intact], fooled[intact])
+
+
+def test_a_calcification_in_clipped_tissue_still_stands_out():
+    plane = tissue(768)
+    plane[382:386, 638:642] += 200
+    plane[:, 384:] = (plane[:, 384:] - 1030).clip(0)
+    contrast = local_contrast(plane, unclipped_noise)
+    assert contrast[382:386, 638:642].mean() > 1.5 * contrast[:, :192].max()
+
+
+@pytest.mark.parametrize("grey", [0, 200])
+def test_a_blank_plane_has_no_contrast(grey):
+    plane = np.full((64, 64), grey, np.float32)
+    assert np.abs([local_contrast(plane), local_contrast(plane, unclipped_noise)]).max() < 0.01
 
 
 def test_compression_keeps_the_order_of_contrasts():

@@ -2,13 +2,13 @@
 
 import re
 import shutil
-from dataclasses import replace
 
 import cv2
 import pytest
 
 import cad
 from cad.detection.model import Model
+from cad.io import read_case, read_dataset
 from cad.training.fingerprints import patient_fingerprint, picture_fingerprint
 from cad.training.network.rounds import Fitting
 from scripts.make_default_model.__main__ import main
@@ -85,10 +85,11 @@ def test_nothing_is_learnt_from_an_image_that_may_not_ship(model):
     assert seen == [True, False, True, False]
 
 
-def test_the_model_to_measure_has_seen_no_check_woman(data, model):
-    measured = rebuild(data, data / "work", replace(TINY, refit=()), HERE)
-    assert patient_fingerprint("P_3") in model.seen - measured.seen
-    assert len(model.seen - measured.seen) == 3  # her two crops as well
+def test_the_model_has_seen_no_check_woman(data, model):
+    for case in read_dataset(data / "cbis").cases:
+        traces = patient_fingerprint(case.patient), picture_fingerprint(read_case(case).pixels)
+        if case.extra["kind"] != "other":  # of which some teach nothing
+            assert [each in model.seen for each in traces] == [case.extra["split"] == "fit"] * 2
 
 
 def test_a_stopped_run_goes_on_from_its_last_round_to_the_same_network(data, model, monkeypatch):
@@ -96,7 +97,7 @@ def test_a_stopped_run_goes_on_from_its_last_round_to_the_same_network(data, mod
     rounds, run = [], Fitting.run
     monkeypatch.setattr(Fitting, "run", lambda *given: rounds.append(given[1]) or run(*given))
     resumed = rebuild(data, data / "work", TINY, HERE)
-    assert rounds == [3]
+    assert rounds == [2]
     assert resumed.method.network.digest == model.method.network.digest
 
 
