@@ -34,6 +34,7 @@ from cad.features.morphometry.summits import summits_in_clusters
 # which a faint spot is most likely one more calcification, and anywhere else.
 _AMONG_OTHERS, _ALONE = -2.0, 0.5
 _LEAST_CONTRAST = 2.0  # a spot that the network doubts must stand out at least so far
+_PLAIN_CONTRAST = 3.0
 _LARGE_MM, _KNOWN = 1.0, -1.5
 _IN_SKIN = -5.0
 _ARRAYS = ("benign", "outside")
@@ -67,8 +68,9 @@ class KindsBlocks(LesionBlocks):
     outside: NDArray[np.bool_]
 
     def ranked(self, scores: NDArray[np.float64]) -> list[int]:
-        """Beyond the outline, a block with no calcification lies on the film's edge or on air."""
-        calcified, ranked = set(self.outlines.owners.tolist()), super().ranked(scores)
+        """Beyond the outline, a block with no plain calcification is skin, air or a film's edge."""
+        is_plain = self.outlines.column("contrast") >= _PLAIN_CONTRAST
+        calcified, ranked = set(self.outlines.owners[is_plain].tolist()), super().ranked(scores)
         return [index for index in ranked if index in calcified or not self.outside[index]]
 
     def _calcium_of(self, index: int) -> tuple[NDArray[np.float64], NDArray[np.floating]]:
