@@ -6,6 +6,7 @@ from cad.simulation.lesions import COARSE_CONTRAST, coarse, scatter
 from cad.simulation.sketch import Points, Sketch, log_uniform
 
 _FINE_MM = (0.13, 0.7)
+_PLAIN_RIM_MM = 1.4  # a few smaller ones could not be told from a cluster
 _APART_MM = 5.5  # scattered calcifications are at least this far from each other
 
 
@@ -55,11 +56,28 @@ def draw_coarse(sketch: Sketch) -> None:
     sketch.roughen(random.uniform(0.03, 0.2), grain_mm=0.25)
 
 
-def draw_rim(sketch: Sketch) -> None:
-    """Draw the eggshell of an oil cyst, which is often broken."""
+def draw_popcorn(sketch: Sketch) -> None:
+    """Draw a calcified fibroadenoma: as dense as metal, but larger than a pellet, and lobed."""
     random = sketch.random
-    _ring(sketch, sketch.anywhere(0.5), log_uniform(random, 0.8, 6), log_uniform(random, 10, 70))
-    sketch.roughen(random.uniform(0.1, 0.45), grain_mm=log_uniform(random, 0.25, 1))
+    place, width_mm = sketch.anywhere(0.5), log_uniform(random, 2.5, 7.0)
+    peak = log_uniform(random, 60, 600)
+    for _ in range(random.integers(2, 12)):
+        lobe = place + _step(sketch, random.uniform(0.2, 0.45) * width_mm)
+        sketch.oval(lobe, log_uniform(random, 0.15, 0.55) * width_mm, 1.3, peak)
+    sketch.oval(place, 0.8 * width_mm, random.uniform(1, 1.5), peak)
+    sketch.roughen(random.uniform(0.04, 0.2), grain_mm=0.4)
+    sketch.canvas.clip(max=log_uniform(random, 0.25, 1.2) * peak, out=sketch.canvas)  # often white
+    sketch.count(place)
+
+
+def draw_rim(sketch: Sketch) -> None:
+    """Draw the eggshell of an oil cyst, which is often broken, or a few side by side."""
+    random, place = sketch.random, sketch.anywhere(0.5)
+    width_mm, peak = log_uniform(random, 0.8, 6), log_uniform(random, 12, 110)
+    for _ in range(random.choice([1, 1, 2, 3]) if width_mm > _PLAIN_RIM_MM else 1):
+        _ring(sketch, place, width_mm * random.uniform(0.8, 1.2), peak)
+        place = place + _step(sketch, width_mm + log_uniform(random, 0.2, 2))
+    sketch.roughen(log_uniform(random, 0.04, 0.45), grain_mm=log_uniform(random, 0.25, 1))
 
 
 def draw_rod(sketch: Sketch) -> None:
@@ -84,7 +102,7 @@ def _ring(sketch: Sketch, place: Points, width_mm: float, peak: float) -> None:
     random = sketch.random
     angles = np.linspace(0, 2 * np.pi, 25) + random.uniform(0, np.pi)
     radii = width_mm / 2 * (1 + random.uniform(0, 0.15) * np.cos(2 * (angles - angles[0])))
-    sketch.oval(place, 0.9 * width_mm, 1, random.uniform(0.15, 0.5) * peak)
+    sketch.oval(place, 0.9 * width_mm, 1, random.uniform(0.15, 0.75) * peak)
     rim = place + radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
     sketch.line(rim, random.uniform(0.1, 0.25), peak)
     sketch.count(place)

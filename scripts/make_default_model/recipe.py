@@ -27,7 +27,7 @@ from cad.training.volume_threshold import with_volume_threshold
 from scripts.make_default_model.cases import is_understood, kind_of, shippable_cases
 
 SEED = 0
-FIRST_RATE, LATE_RATE = 4e-3, 8e-4
+FIRST_RATE, LATE_RATE = 4e-3, 1e-3
 FOUND_SHARE = 7 / 8  # of the fine lesions that it learns from, at the threshold
 
 
@@ -38,19 +38,19 @@ class Recipe:
     Attributes:
         start: On simulation alone.
         fit: On the `fit` women who have no crop of an artery.
-        arteries: On all `fit` women. Leaving some out, to cross-validate, repeats only this round.
+        arteries: On all `fit` women. Leaving some out, to cross-validate, repeats only these.
         volumes: How many are simulated for the threshold of tomosynthesis.
     """
 
     start: int = 400
-    fit: tuple[int, ...] = (500, 900, 1400, 2000, 2200, 2200)
-    arteries: int = 1500
+    fit: tuple[int, ...] = (500, 900, 1400, 2000) + (2400,) * 7
+    arteries: tuple[int, ...] = (1200, 2000)
     volumes: int = 12
 
     @classmethod
     def of(cls, steps: int | None) -> "Recipe":
         """Return a trial's few rounds of so many steps, or with no number the real recipe."""
-        return cls(steps, (steps,), steps, volumes=1) if steps else cls()
+        return cls(steps, (steps,), (steps,), volumes=1) if steps else cls()
 
 
 def fit_shipped_network(
@@ -71,7 +71,7 @@ def fit_shipped_network(
     rounds = simulated_start(recipe.start) + annealing(recipe.fit, FIRST_RATE, LATE_RATE)
     stages = [
         ([picture for picture in pictures if picture.patient not in late], rounds),
-        (pictures, annealing([recipe.arteries], LATE_RATE)),
+        (pictures, annealing(recipe.arteries, LATE_RATE)),
     ]
     return fit_network(stages, work, SEED, partial(print, flush=True)), pictures
 

@@ -68,7 +68,8 @@ class Network(nn.Module):
 
     def forward(self, contrast: Tensor) -> tuple[Tensor, Tensor]:
         """Return the maps of pixels and of cells, each as windows by maps by rows by columns."""
-        signal, pixels = self._through("grains", contrast[:, None])
+        planes = contrast[..., None].permute(0, 3, 1, 2)  # channels last, which is faster
+        signal, pixels = self._through("grains", planes)
         _, cells = self._through("groups", functional.max_pool2d(signal, 2))
         return functional.pixel_shuffle(pixels, PIXELS_PER_SIDE).float(), cells.float()
 

@@ -37,12 +37,12 @@ FOR_ANY_SCANNER = Mix(
     {
         Site.LESION: 7,
         Site.ARTERY: 3,
-        Site.BENIGN: 1,
+        Site.BENIGN: 2,
         Site.FALSE_IN_CROP: 3,
         Site.FALSE_IN_READ: 2,
-        Site.FALSE_IN_UNREAD: 2,
+        Site.FALSE_IN_UNREAD: 3,
         Site.FALSE_ARTERY_IN_CROP: 1,
-        Site.FALSE_ARTERY: 1,
+        Site.FALSE_ARTERY: 2,
     },
 )
 # Simulated groups on the user's own tissue keep the network from forgetting what a few real

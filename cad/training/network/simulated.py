@@ -34,7 +34,8 @@ _BENIGN: dict[Drawing, float] = {
     benign.draw_scattered: 1.5,
     benign.draw_lobed: 2,
     benign.draw_coarse: 2,
-    benign.draw_rim: 1.5,
+    benign.draw_popcorn: 1.2,
+    benign.draw_rim: 2,
     benign.draw_rod: 0.5,
     benign.draw_skin_rings: 0.7,
 }

@@ -56,6 +56,9 @@ class Site(Enum):
     FALSE_ARTERY = auto()
 
 
+FALSE_ARTERIES = frozenset({Site.FALSE_ARTERY_IN_CROP, Site.FALSE_ARTERY})
+
+
 @dataclass(frozen=True, eq=False)
 class Places:
     """Cells of pictures, with the running total of their chances of being drawn."""
@@ -113,7 +116,9 @@ def survey(pictures: Sequence[Picture], network: MapNetwork | None) -> Survey:
             if each.any():
                 weights = 1 if picture.confidence is None else picture.confidence
                 chances[site].append((picture, each * weights))
-    return Survey({site: Places.of(each) for site, each in chances.items()}, grafts, plain)
+    # A network that has seen no real artery doubts them all, and would learn to deny them.
+    sites = [site for site in chances if Site.ARTERY in chances or site not in FALSE_ARTERIES]
+    return Survey({site: Places.of(chances[site]) for site in sites}, grafts, plain)
 
 
 def _tissue(picture: Picture, negative: Cells) -> Iterator[tuple[Site, Chances]]:

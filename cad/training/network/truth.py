@@ -33,6 +33,7 @@ _NEAR_MM, _CLEAR_MM = 2.0, 4.0
 _CROWD = 4  # this many visible calcifications near a cell make it part of a cluster
 _VISIBLE_WALL = 3.5  # an artery's mean height, in units of noise
 _LEAST_WALL_MM2 = 1.5
+_COVERED = 0.15  # the share of a cell that a wall or a lump must cover
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -69,11 +70,12 @@ def cluster_truth(points_px: Points, added: Plane, enough: int) -> Truth:
 
 
 def benign_truth(points_px: Points, added: Plane) -> Truth:
-    """Say yes on each plain calcification of those that are no group."""
+    """Say yes on each plain calcification that is in no group, out to a large one's rim."""
     distance_mm, response = _seen(points_px, added)
     near = cv2.dilate(shrink(added, CELL_PX // 2), _SQUARE) > 0.01
     truth = np.where(near, UNKNOWN, NO).astype(np.uint8)
     truth[(distance_mm[:, :, response > _PLAIN] < _NEAR_MM / 2).any(axis=2)] = YES
+    truth[_covers(_response(added) > _VISIBLE)] = YES
     return truth
 
 
@@ -86,7 +88,7 @@ def artery_truth(calcified: Plane, added: Plane) -> tuple[Truth, Truth]:
     near = cv2.dilate(shrink(calcified, CELL_PX // 2), _SQUARE) > 0
     cells = np.where(near, UNKNOWN, NO).astype(np.uint8)
     if visible.sum() * (2 * SPACING_MM) ** 2 > _LEAST_WALL_MM2:
-        cells[shrink(visible.astype(np.float32), CELL_PX // 2) > 0.15] = YES
+        cells[_covers(visible)] = YES
     return walls, cells
 
 
@@ -99,7 +101,14 @@ def _seen(points_px: Points, added: Plane) -> tuple[NDArray[np.float64], Plane]:
     """Return each cell's distance from each calcification, and how well each one can be seen."""
     points_px = points_px[((points_px >= 0) & (points_px < SIDE_PX)).all(axis=1)]
     column, row = (points_px // 2).astype(int).T
-    response = np.maximum(band(added), added / 3)  # the band passes little of a coarse one
     y, x = (np.mgrid[:CELLS, :CELLS, :1][:2] + 0.5) * CELL_PX
     distance_mm = np.hypot(x - points_px[:, 0], y - points_px[:, 1]) * SPACING_MM
-    return distance_mm, np.asarray(response[row, column], np.float32)
+    return distance_mm, _response(added)[row, column]
+
+
+def _covers(calcium: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    return shrink(calcium.astype(np.float32), CELL_PX // 2) > _COVERED
+
+
+def _response(added: Plane) -> Plane:
+    return np.maximum(band(added), added / 3)  # the band passes little of a coarse calcification

@@ -11,7 +11,7 @@ from cad.features.maps.contrast import CELL_PX, Plane, compress, local_contrast,
 from cad.simulation.scanner import Scanner, typical_noise
 from cad.simulation.sketch import Points, log_uniform
 from cad.training.network.pictures import Content, Picture
-from cad.training.network.survey import Site, Survey
+from cad.training.network.survey import FALSE_ARTERIES, Site, Survey
 from cad.training.network.truth import CELLS, NO, SIDE_PX, UNKNOWN, Truth, real_truth
 
 _Choice = TypeVar("_Choice")
@@ -56,6 +56,8 @@ def real_window(
             tissue += np.float32(random.uniform(0.3, 0.9) * noise / typical_noise(other)) * other
         tissue = Scanner.draw(random).record(tissue, noise, random)
     cells = real_truth(contents, centred_on)
+    if site not in FALSE_ARTERIES:  # readers pass over arteries, so one may lie in any other
+        cells[1, contents >= Content.CLEAR] = UNKNOWN
     cells[:, shrink(inside, CELL_PX) == 0] = NO
     pixels = np.full((2, SIDE_PX // 2, SIDE_PX // 2), UNKNOWN, np.uint8)
     return Window(compress(local_contrast(tissue)) * inside, pixels, cells)

@@ -4,9 +4,11 @@ import pytest
 
 from cad.core.geometry import Box
 from cad.core.marks import Case, Mark
+from cad.detection.model import DEFAULT_MODEL, Model
 from cad.training.network.pictures import Content, read_picture
-from cad.training.network.survey import Site, survey
-from cad.training.network.truth import NO, SOMEWHERE, UNKNOWN, real_truth
+from cad.training.network.survey import FALSE_ARTERIES, Site, survey
+from cad.training.network.truth import NO, SOMEWHERE, UNKNOWN, YES, benign_truth, real_truth
+from cad.training.network.windows import real_window
 
 SPACING_MM, CELL_PX = 0.07, 16
 BOX = Box(160, 160, 224, 256)  # four cells by six
@@ -55,3 +57,28 @@ def test_a_lesion_at_the_rim_of_a_false_positives_window_is_not_asked_for():
     contents = np.array([[Content.CLEAR, Content.LESION]], np.uint8)
     assert real_truth(contents, Content.CLEAR)[0].tolist() == [[NO, UNKNOWN]]
     assert real_truth(contents, Content.LESION)[0].tolist() == [[NO, SOMEWHERE]]
+
+
+def test_false_arteries_are_sought_only_once_a_real_one_is_among_the_pictures(picture_of):
+    network = Model.load(DEFAULT_MODEL).method.network
+    normal, artery = picture_of(complete=True), picture_of(others=(Mark(BOX, kind="arterial"),))
+    assert FALSE_ARTERIES.isdisjoint(survey([normal], network).places)
+    assert Site.FALSE_ARTERY_IN_CROP in survey([normal, artery], network).places
+
+
+@pytest.mark.parametrize(
+    ("site", "said"), [(Site.FALSE_IN_CROP, UNKNOWN), (Site.FALSE_ARTERY_IN_CROP, NO)]
+)
+def test_a_place_with_no_cluster_may_hold_an_artery_unless_it_was_chosen_to_deny_one(
+    picture_of, site, said
+):
+    places = survey([picture_of(complete=True)], None)
+    places.places[site] = places.places[Site.CROP]
+    clusters, arteries, _ = real_window(site, places, np.random.default_rng(0)).cells[:, 5, 5]
+    assert (clusters, arteries) == (NO, said)
+
+
+def test_an_eggshell_is_benign_on_its_rim_where_its_calcium_is():
+    added = cv2.circle(np.zeros((80, 80), np.float32), (44, 44), 16, 20, 2)
+    said = benign_truth(np.array([[88.0, 88.0]]), added)
+    assert said[5, [0, 3, 7]].tolist() == [NO, YES, YES]
