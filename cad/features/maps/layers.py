@@ -49,6 +49,8 @@ class Design:
         pixel_maps: What the head of ``grains`` draws, every 2 pixels.
         groups: From a place every 8 pixels to one for each cell.
         cell_maps: What the head of ``groups`` draws, for each cell.
+        margin_cells: How much blank plane ``groups`` sees around a picture, as it did around
+            those that it was fitted on. Without that it misjudges what lies near a border.
     """
 
     version: int
@@ -56,6 +58,7 @@ class Design:
     pixel_maps: tuple[str, ...]
     groups: tuple[Layer, ...]
     cell_maps: tuple[str, ...]
+    margin_cells: int = 0
 
     def layers(self, part: str) -> Iterator[tuple[Layer, int]]:
         """Yield a part's layers, its head last, each with its number of inputs."""
@@ -111,4 +114,5 @@ WITH_KINDS = Design(
         Layer("summary", N_SUMMARY),
     ),
     cell_maps=("clusters", "arterial", "benign"),
+    margin_cells=4,
 )

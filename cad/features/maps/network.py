@@ -101,7 +101,10 @@ class MapNetwork:
         height, width = contrast.shape
         names = self.design.pixel_maps
         pixels = np.full((1, len(names), height // 2, width // 2), NOTHING, np.float32)
-        shapes = np.zeros((1, N_TRAITS, height // _SHAPE_PX, width // _SHAPE_PX), np.float32)
+        margin_px = self.design.margin_cells * CELL_PX
+        sides = ((each + 2 * margin_px) // _SHAPE_PX for each in contrast.shape)
+        framed = np.full((1, N_TRAITS, *sides), self._blank_shapes, np.float32)
+        shapes = _within(framed, margin_px // _SHAPE_PX)
         if searched is None:
             searched = np.ones((height // CELL_PX, width // CELL_PX), bool)
         session = self._sessions["grains"]
@@ -114,18 +117,32 @@ class MapNetwork:
             y0, x0 = max(top - _OVERLAP_PX, 0), max(columns[0] * CELL_PX - _OVERLAP_PX, 0)
             x1 = min((columns[-1] + 1) * CELL_PX + _OVERLAP_PX, width)
             strip = compress(contrast[y0 : bottom + _OVERLAP_PX, x0:x1])
-            outputs = session.run(None, {"input": strip[None, None]})
+            at_border = [[top == 0, bottom == height], [x0 == 0, x1 == width]]
+            blank_px = np.multiply(at_border, min(margin_px, _OVERLAP_PX))
+            outputs = session.run(None, {"input": np.pad(strip, blank_px)[None, None]})
+            above, before = top - y0 + blank_px[0, 0], blank_px[1, 0]
             for whole, part, px in zip((pixels, shapes), outputs, (2, _SHAPE_PX), strict=True):
-                kept = part[..., (top - y0) // px : (bottom - y0) // px, :]
-                whole[..., top // px : bottom // px, x0 // px : x1 // px] = kept
+                own = whole[..., top // px : bottom // px, x0 // px : x1 // px]
+                rest = part[..., above // px :, before // px :]
+                own[:] = rest[..., : own.shape[-2], : own.shape[-1]]
 
         # OpenCV's number is that of the cores, or one in a worker that shares them with others.
         with ThreadPoolExecutor(min(cv2.getNumThreads(), _MOST_THREADS)) as threads:
             list(threads.map(map_strip, range(0, height, _STRIP_PX)))
-        cells, summary = self._sessions["groups"].run(None, {"input": shapes})
+        outputs = self._sessions["groups"].run(None, {"input": framed})
+        cells, summary = (_within(each, self.design.margin_cells) for each in outputs)
         cells = np.where(searched, cells, np.float32(NOTHING))
         drawn = dict(zip(names + self.design.cell_maps, [*pixels[0], *cells[0]], strict=True))
         return Maps(drawn.pop("calcium"), drawn.pop("clusters"), summary[0], shapes[0], drawn)
+
+    @cached_property
+    def _blank_shapes(self) -> NDArray[np.float32] | float:
+        """What the first graph makes of a plane with no contrast, if the design has a margin."""
+        if not self.design.margin_cells:
+            return 0.0
+        blank = np.zeros((1, 1, 3 * CELL_PX, 3 * CELL_PX), np.float32)
+        _, shapes = self._sessions["grains"].run(None, {"input": blank})
+        return np.asarray(shapes[..., 3:4, 3:4])
 
     @cached_property
     def _sessions(self) -> dict[str, Any]:
@@ -146,3 +163,7 @@ class MapNetwork:
                 providers=["CPUExecutionProvider"],
             )
         return sessions
+
+
+def _within(maps: NDArray[np.float32], margin: int) -> NDArray[np.float32]:
+    return maps[..., margin : maps.shape[-2] - margin, margin : maps.shape[-1] - margin]

@@ -19,7 +19,7 @@ _Choice = TypeVar("_Choice")
 _OVERLAID_SHARE = 0.3
 _AS_SCANNED_SHARE = 0.3  # what fools the network may not survive another scanner
 _UNTURNED_SHARE = 0.3  # likewise interpolation, which smooths the noise
-_CUT_SHARE = 0.25
+_CUT_SHARE, _UNCUT_PX = 0.25, 24  # a cut leaves 1.7 mm around the site
 
 
 class Window(NamedTuple):
@@ -68,7 +68,8 @@ def cut_out(
 ) -> Cutting:
     """Return a turned and scaled window near one of a kind of site."""
     picture, centre = survey.places[site].draw(random)
-    to_picture = placement(centre, random.uniform(-2, 2, 2) * CELL_PX, random, unturned=as_it_is)
+    offset_px = random.uniform(-2, 2, 2) * CELL_PX
+    to_picture = placement(centre, offset_px, random, unturned=as_it_is)
     how = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     size = (SIDE_PX, SIDE_PX)
     window = cv2.warpAffine(picture.plane, to_picture, size, None, how, cv2.BORDER_REFLECT_101)
@@ -77,8 +78,9 @@ def cut_out(
     for (a, b, c), length in zip(to_picture.tolist(), picture.plane.shape[::-1], strict=True):
         inside &= np.abs(a * across + (b * down + c - length / 2)) <= length / 2
     centred_on = int(picture.contents[tuple((centre[::-1] // CELL_PX).astype(int))])
-    if centred_on >= Content.CLEAR and random.random() < _CUT_SHARE:  # a near border says nothing
-        top, left, bottom, right = random.integers(0, SIDE_PX // 3, 4) * (random.random(4) < 0.6)
+    if random.random() < _CUT_SHARE:  # at every kind of site, so that a near border says nothing
+        room_px = SIDE_PX // 2 - _UNCUT_PX + np.r_[offset_px, -offset_px]
+        left, top, right, bottom = random.integers(room_px.astype(int)) * (random.random(4) < 0.6)
         inside[:top] = inside[SIDE_PX - bottom :] = False
         inside[:, :left] = inside[:, SIDE_PX - right :] = False
     to_cells = np.column_stack([to_picture[:, :2], to_picture @ (0.5, 0.5, 1 / CELL_PX) - 0.5])
