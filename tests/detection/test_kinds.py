@@ -80,8 +80,25 @@ def test_single_calcifications_are_benign_and_no_cluster(detector):
     np.testing.assert_allclose(middles, sorted(centres), atol=3)
 
 
-def test_a_metal_pellet_is_not_outlined(detector):
-    result = detector.detect(with_discs([(300, 300)], 15, 250), threshold=0)
+def test_a_dense_lobed_lump_is_one_benign_finding_with_its_whole_area(detector):
+    lobes = [(280, 290), (315, 285), (300, 320), (328, 312)]
+    image = with_discs(lobes, 24, 150)
+    result = detector.detect(image)
+    [lump] = result.others
+    assert (lump.kind, result.clusters) == ("benign", ())
+    drawn_mm2 = (image.pixels > 2000 + 75 * NOISE).sum() * SPACING_MM**2
+    assert lump.area_mm2 == pytest.approx(drawn_mm2, rel=0.1)
+
+
+def test_a_calcification_is_benign_in_a_crop_of_4_mm_too(detector):
+    image = with_discs([(300, 300)], 6, 15)
+    crop = image_of(image.pixels[270:330, 270:330])
+    assert [each.kind for each in detector.detect(crop).others] == ["benign"]
+
+
+@pytest.mark.parametrize(("radius_px", "height"), [(15, 250), (11, 60)])
+def test_a_metal_pellet_is_not_outlined(detector, radius_px, height):
+    result = detector.detect(with_discs([(300, 300)], radius_px, height), threshold=0)
     assert all(each.area_mm2 < 1 for _, each in result.calcifications())
 
 
@@ -93,7 +110,7 @@ def test_a_bright_skin_line_is_neither_outlined_nor_an_artery(detector):
     pixels = np.where(skin, pixels + pixels.max() // 2, pixels * breast).astype(np.uint16)
     result = detector.detect(replace(phantom(0, 0).image, pixels=pixels))
     assert (result.clusters, result.arterial_mm2) == ((), 0)
-    assert all(each.length_mm < 2 for _, each in result.calcifications())
+    assert not any(skin[round(each.y), round(each.x)] for _, each in result.calcifications())
 
 
 def test_a_cluster_with_no_outlined_calcification_has_no_descriptors(detector):

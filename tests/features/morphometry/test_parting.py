@@ -3,6 +3,7 @@ import pytest
 
 from cad.core.mammogram import Mammogram
 from cad.features.morphometry.parting import parted
+from cad.features.morphometry.pellets import is_pellet
 from cad.features.morphometry.segmentation import segment
 from cad.features.morphometry.strays import strays
 
@@ -40,6 +41,23 @@ def test_an_outline_does_not_run_on_along_the_fold_that_it_lies_on():
     [held] = outlined(shadow, (80, 80), lambda x, y: np.hypot(x - 80, y - 80) < 8)
     assert free.mask.inside.shape[1] > 70
     assert held.mask.inside.shape[1] < 16
+
+
+@pytest.mark.parametrize(
+    ("width_mm", "stretch", "centre", "is_metal"),
+    [
+        (1.5, 1, 1, True),
+        (2.5, 1, 1, True),
+        (2, 1.3, 1, False),
+        (2, 1, 0.7, False),
+        (1, 1, 1, False),
+    ],
+)
+def test_a_pellet_is_rounder_and_more_even_than_calcium(width_mm, stretch, centre, is_metal):
+    radii = np.hypot(X - 80, (Y - 80) * stretch) * SPACING_MM / (width_mm / 2)
+    rim = (80 + 0.4 * width_mm / SPACING_MM, 80)
+    [body] = outlined(300 * np.select([radii < 0.4, radii < 1], [centre, 1]), rim)
+    assert is_pellet(body, SPACING_MM) == is_metal
 
 
 GROUP = [(0, 0), (1, 0), (0, 1), (1, 1), (2, 1), (1, 2)]

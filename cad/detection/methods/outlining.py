@@ -1,0 +1,87 @@
+"""Which of the network's calcium is outlined, and how likely each piece is to be benign."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from cad.core.mammogram import Mammogram
+from cad.detection.methods.maps import Mapped
+from cad.features.maps.arteries import Artery
+from cad.features.maps.candidates import NO_LESION
+from cad.features.maps.contrast import CELL_PX
+from cad.features.maps.plane import skin_cells
+from cad.features.morphometry.outlines import Outlines
+from cad.features.morphometry.parting import parted
+from cad.features.morphometry.pellets import is_pellet
+from cad.features.morphometry.segmentation import Voucher, segment
+from cad.features.morphometry.strays import strays
+from cad.features.morphometry.summits import summits_in_clusters
+
+# The log odds of calcium at which a candidate is outlined: where the network sees a cluster, in
+# which a faint spot is most likely one more calcification; in the skin, whose bright line passes
+# for it; and anywhere else.
+AMONG_OTHERS, _IN_SKIN, _ALONE = -2.0, 4.0, 0.5
+_LEAST_CONTRAST = 2.0  # a spot that the network doubts must stand out at least so far
+_LARGE_MM, _KNOWN = 1.0, -1.5
+_VOUCHING_PLACES = 2  # an outline may lie this far from the network's calcium: 0.3 mm
+
+
+def outline_calcium(
+    image: Mammogram, mapped: Mapped, arteries: Sequence[Artery]
+) -> tuple[Outlines, NDArray[np.float32]]:
+    """Outline what lies in no artery, with its log odds of being benign if it is in no cluster."""
+    maps, seeds, points = mapped.maps, mapped.calcifications, mapped.calcium.points
+    cells = tuple((points[:, ::-1] // CELL_PX).astype(int).T)
+    clusters, benign = (
+        cv2.dilate(each, np.ones((3, 3), np.uint8))[cells]
+        for each in (maps.clusters, maps.kinds["benign"])
+    )
+    least = np.where(clusters > 0, AMONG_OTHERS, _ALONE)
+    least[skin_cells(mapped.tissue)[cells] & (clusters <= 0)] = _IN_SKIN
+    for artery in arteries:
+        least[artery.holds(points)] = np.inf
+    listed = np.flatnonzero(seeds.logits > least)
+    logits, benign = seeds.logits[listed], benign[listed]
+    is_known = np.maximum(clusters[listed], benign) > _KNOWN
+
+    summits = summits_in_clusters(maps, mapped.tissue, points[listed])
+    grown = segment(image, seeds.points[listed], seeds.areas_mm2[listed], _voucher(mapped), summits)
+    # From close by, a stretch of skin, a fold or a clip looks like a rod or a lump of calcium.
+    # So a large outline needs the word of a map that sees more.
+    segments = [
+        part
+        for each in grown
+        if is_known[each.seed] or max(each.heights.shape) * image.spacing_mm < _LARGE_MM
+        if logits[each.seed] > _ALONE or each.contrast >= _LEAST_CONTRAST
+        if not is_pellet(each, image.spacing_mm)
+        for part in parted(each, image.spacing_mm)
+    ]
+    outlines = Outlines.of(segments, seeds.owners[listed], image.spacing_mm)
+    return (
+        _without_strays(outlines, image.spacing_mm),
+        np.minimum(benign, logits)[[each.seed for each in segments]],
+    )
+
+
+def _voucher(mapped: Mapped) -> Voucher:
+    square = np.ones((2 * _VOUCHING_PLACES + 1,) * 2, np.uint8)
+    calcium = cv2.dilate((mapped.maps.calcium > AMONG_OTHERS).view(np.uint8), square)
+
+    def is_on_calcium(x: NDArray[np.intp], y: NDArray[np.intp]) -> NDArray[np.bool_]:
+        column, row = (((each + 0.5) // 2).astype(int) for each in mapped.tissue.from_stored(x, y))
+        places = np.ravel_multi_index((row, column), calcium.shape, "clip")
+        return np.asarray(calcium.take(places) > 0)
+
+    return is_on_calcium
+
+
+def _without_strays(outlines: Outlines, spacing_mm: float) -> Outlines:
+    points_mm = np.column_stack([outlines.column("x"), outlines.column("y")]) * spacing_mm
+    owners = outlines.owners.copy()
+    for lesion in set(owners.tolist()) - {NO_LESION}:
+        own = np.flatnonzero(owners == lesion)
+        owners[own[strays(points_mm[own], outlines.column("contrast")[own])]] = NO_LESION
+    return replace(outlines, owners=owners)
