@@ -3,7 +3,7 @@
     python -m scripts.measure_kinds DATA [PART...] [--model FILE] [--work FOLDER] [--trials N]
 
 The parts are crops, screening, areas and arteries. The model must not have learnt from the
-`check` women. The part `arteries` repeats the last round of `make_default_model` for each fold,
+`check` women. The part `arteries` repeats the last rounds of `make_default_model` for each fold,
 from its checkpoints in the folder --work, and needs the extra `network`.
 """
 

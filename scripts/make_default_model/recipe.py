@@ -28,7 +28,9 @@ from scripts.make_default_model.cases import is_understood, kind_of, shippable_c
 
 SEED = 0
 FIRST_RATE, LATE_RATE = 4e-3, 1e-3
-FOUND_SHARE = 7 / 8  # of the fine lesions that it learns from, at the threshold
+# Of the fine lesions that it learns from, at the threshold. Other women's lesions are found up to
+# five points less often, and we want 0.85 of those.
+FOUND_SHARE = 0.9
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,7 @@ def with_threshold(model: Model, cases: Sequence[Case], workers: Workers) -> Mod
     lesions = [case for case in cases if case.extra.get("kind") == "fine"]
     best = [max(each.scores) for each in over_all(DetectionScorer(model), lesions, workers)]
     threshold = np.quantile(best, 1 - FOUND_SHARE, method="lower")
-    rule = f"finds {FOUND_SHARE:.1%} of the {len(lesions)} fine lesions that it was fitted on"
+    rule = f"finds {FOUND_SHARE:.0%} of the {len(lesions)} fine lesions that it was fitted on"
     about = {**model.about, "threshold_rule": rule}
     return replace(model, threshold=float(np.floor(threshold * 1e3) / 1e3), about=about)
 
