@@ -45,7 +45,7 @@ class Recipe:
     """
 
     start: int = 400
-    fit: tuple[int, ...] = (500, 900, 1400, 2000) + (2400,) * 7
+    fit: tuple[int, ...] = (500, 900, 1400, 2000, 2400, 2400)
     arteries: tuple[int, ...] = (1200, 2000)
     volumes: int = 12
 
