@@ -57,8 +57,9 @@ def searched_cells(tissue: Tissue) -> NDArray[np.bool_]:
 
 def skin_cells(tissue: Tissue) -> NDArray[np.bool_]:
     """Tell which cells lie beside the blank air of a digital image. On film the skin is dark."""
-    plane = np.pad(tissue.plane, [(0, -n % CELL_PX) for n in tissue.plane.shape], "edge")
-    cells = plane[::2, ::2].reshape(len(plane) // CELL_PX, CELL_PX // 2, -1, CELL_PX // 2)
+    rows, columns = (np.arange(0, n + -n % CELL_PX, 2) for n in tissue.plane.shape)
+    half = tissue.plane.take(rows, axis=0, mode="clip").take(columns, axis=1, mode="clip")
+    cells = half.reshape(2 * len(half) // CELL_PX, CELL_PX // 2, -1, CELL_PX // 2)
     is_blank = cells.max(axis=1).max(axis=2) - cells.min(axis=1).min(axis=2) < BLANK_STEPS
     in_breast = searched_cells(replace(tissue, breast=tissue.breast.without_margin()))
     return morph(is_blank & ~in_breast, cv2.MORPH_DILATE, 2 * _SKIN_CELLS + 1)
