@@ -110,6 +110,7 @@ def test_a_bright_skin_line_is_neither_outlined_nor_an_artery(detector):
     pixels = np.where(skin, pixels + pixels.max() // 2, pixels * breast).astype(np.uint16)
     result = detector.detect(replace(phantom(0, 0).image, pixels=pixels))
     assert (result.clusters, result.arterial_mm2) == ((), 0)
+    assert all(each.length_mm < 2 for _, each in result.calcifications())
     assert not any(skin[round(each.y), round(each.x)] for _, each in result.calcifications())
 
 

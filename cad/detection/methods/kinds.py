@@ -23,8 +23,8 @@ from cad.features.maps.plane import padded_contrast, searched_cells, skin_cells
 from cad.features.maps.second_look import look_again
 from cad.features.measurement import Frame, Measurement
 
-_PLAIN_CONTRAST = 3.0
-_IN_SKIN = -5.0
+_PLAIN_CONTRAST = 3.0  # deviations of the tissue, which its own grain seldom reaches
+_MOST_IN_SKIN = -5.0  # the log odds of a cluster or an artery there
 _ARRAYS = ("benign", "outside")
 # The ranks of the candidates that make a crowd, and the most that one counts for. The fullest
 # crowd divides every candidate's odds by three.
@@ -102,7 +102,7 @@ class Kinds(Maps):
         """
         maps, skin = super()._maps(contrast, tissue), skin_cells(tissue)
         for logits in (maps.clusters, maps.kinds["arterial"]):
-            np.minimum(logits, _IN_SKIN, out=logits, where=skin)
+            np.minimum(logits, _MOST_IN_SKIN, out=logits, where=skin)
         look_again(self.network, contrast, maps, searched_cells(tissue) & ~skin)
         return maps
 

@@ -27,6 +27,7 @@ _FLAT = 0.02
 _LEAST_NOISE = 0.12
 BLANK_STEPS = 1.5  # grey steps within which pixels are alike, as lossy compression leaves black
 _CLIPPED_SHARE = 0.2  # with this share of black pixels around it, a place's own noise says nothing
+_PILED_UP = (0.001, 0.01)  # a grey that spans these quantiles is black, whatever strays are darker
 _KNEE = 4.0  # contrasts beyond this grow as their square root
 
 
@@ -84,7 +85,9 @@ def unclipped_noise(half: Plane) -> Plane:
     would stand out like calcium.
     """
     noise, cell = local_noise(half), CELL_PX // 2
-    clipped = blur(shrink((half < BLANK_STEPS).astype(np.float32), cell), 1) / _CLIPPED_SHARE
+    low, high = np.quantile(half[::4, ::4], _PILED_UP)
+    is_black = half < (low if high - low < _FLAT else 0) + BLANK_STEPS
+    clipped = blur(shrink(is_black.astype(np.float32), cell), 1) / _CLIPPED_SHARE
     intact = noise[::cell, ::cell][clipped < 0.1]
     if not intact.size:
         return noise

@@ -15,7 +15,9 @@ from cad.features.maps.network import MapNetwork, Maps
 _DOUBTFUL = (-2.5, 4.0)  # the log odds of a peak that another view could carry over a threshold
 _MOST_PLACES = 8
 _TURNS = (1, 2, 3)  # in quarters. Each view is also shifted by that many pixels
-_REACH, _CONTEXT = 2, 5  # in cells: what is redrawn around a peak, and what is seen beyond that
+# In cells: what is redrawn around a peak, and what is seen beyond that. For speed the context is
+# a little short of the network's, which moves a score by 0.05 at most.
+_REACH, _CONTEXT = 2, 5
 _SIDE = 2 * (_REACH + _CONTEXT) + 1
 
 

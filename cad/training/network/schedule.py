@@ -35,7 +35,8 @@ def fit_network(
 ) -> MapNetwork:
     """Fit each stage's rounds on its pictures, going on from any checkpoint in ``folder``.
 
-    A checkpoint is named by all that led to it, so one of another recipe is never taken up.
+    A checkpoint is named by the seed, rounds and pictures that led to it, so one of another recipe
+    is never taken up. Its name knows nothing of the code: empty the folder after changing that.
     """
     folder.mkdir(parents=True, exist_ok=True)
     fitting, history = Fitting(seed), hashlib.sha256(f"seed {seed}".encode())

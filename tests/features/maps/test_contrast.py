@@ -30,9 +30,11 @@ def test_a_dense_calcification_does_not_hide_its_faint_neighbour():
     assert rise[1] > 0.8 * rise[0]
 
 
-def test_the_peaks_that_clipping_leaves_stand_out_no_more_than_those_of_intact_tissue():
+@pytest.mark.parametrize("black", [0, 20])
+def test_the_peaks_that_clipping_leaves_stand_out_no_more_than_those_of_intact_tissue(black):
     plane = tissue(768)
-    plane[:, 384:] = (plane[:, 384:] - 1030).clip(0)
+    plane[:, 384:] = (plane[:, 384:] - 1030).clip(0) + black
+    plane[:4, 400:404] = 0  # dead pixels
     intact, clipped = np.s_[:, :192], np.s_[:, 576:]
     fooled, wary = local_contrast(plane), local_contrast(plane, unclipped_noise)
 

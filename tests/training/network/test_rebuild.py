@@ -88,7 +88,7 @@ def test_nothing_is_learnt_from_an_image_that_may_not_ship(model):
 def test_the_model_has_seen_no_check_woman(data, model):
     for case in read_dataset(data / "cbis").cases:
         traces = patient_fingerprint(case.patient), picture_fingerprint(read_case(case).pixels)
-        if case.extra["kind"] != "other":  # of which some teach nothing
+        if (case.extra["kind"], case.extra["split"]) != ("other", "fit"):  # some teach nothing
             assert [each in model.seen for each in traces] == [case.extra["split"] == "fit"] * 2
 
 

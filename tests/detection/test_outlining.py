@@ -1,0 +1,61 @@
+"""The rules that hold whatever a network says, tried on one that believes in every spot."""
+
+import cv2
+import numpy as np
+import pytest
+
+import cad
+from cad.detection.model import DEFAULT_MODEL, Model
+from cad.features.maps.contrast import SPACING_MM, blur, shrink
+from cad.features.maps.network import MapNetwork
+from tests.detection.test_kinds import NOISE, with_discs
+
+SKIN_X = 900
+
+
+@pytest.fixture
+def search(monkeypatch):
+    """Return a search in which all that is bright is calcium, with the given log odds."""
+    draw = MapNetwork.maps
+
+    def run(image, calcium):
+        def believe(network, contrast, searched=None):
+            maps = draw(network, contrast, searched)
+            maps.calcium[:] = np.where(shrink(contrast, 2) > 9, calcium, -9)
+            maps.clusters[:], maps.kinds["arterial"][:], maps.kinds["benign"][:] = -9, -9, 5
+            return maps
+
+        monkeypatch.setattr(MapNetwork, "maps", believe)
+        return cad.Detector.load().detect(image)
+
+    return run
+
+
+@pytest.mark.parametrize(("radius_px", "outlines"), [(6, 1), (15, 0)])
+def test_a_disc_as_wide_as_a_pellet_is_left_out(search, radius_px, outlines):
+    result = search(with_discs([(300, 300)], radius_px, 100), calcium=8)
+    assert len(list(result.calcifications())) == outlines
+
+
+@pytest.mark.parametrize(("calcium", "columns"), [(2, [400]), (8, [400, SKIN_X - 12])])
+def test_a_spot_in_the_skin_is_outlined_only_beyond_doubt(search, calcium, columns):
+    rows, columns_px = np.mgrid[-1000:1000, :1300]
+    depth_px = SKIN_X - np.hypot(rows, columns_px)
+    grain = blur(np.random.default_rng(0).standard_normal(rows.shape, np.float32), 0.6)
+    plane = np.where(depth_px > 0, 150 + 2 * depth_px.clip(max=300) + 1.5 * NOISE * grain, 0)
+    for x in (400, SKIN_X - 12):
+        cv2.circle(plane, (x, 1000), 3, 2000, cv2.FILLED)
+    result = search(cad.read_mammogram(plane.astype(np.uint16), spacing_mm=SPACING_MM), calcium)
+    spots = [each.x for _, each in result.calcifications() if abs(each.y - 1000) < 3]
+    assert sorted(spots) == pytest.approx(columns, abs=2)
+
+
+@pytest.mark.parametrize(
+    ("outside", "contrast", "kept"), [(False, 2.9, True), (True, 2.9, False), (True, 3.1, True)]
+)
+def test_beyond_the_outline_a_candidate_needs_a_plain_calcification(outside, contrast, kept):
+    method = Model.load(DEFAULT_MODEL).method
+    group = [(280, 290), (305, 280), (300, 315), (325, 305), (270, 320)]
+    blocks = method.blocks(method.measure(with_discs(group, 3, 12)))
+    blocks.outside[:], blocks.outlines.column("contrast")[:] = outside, contrast
+    assert (blocks.outlines.owners[0] in blocks.ranked(np.ones(len(blocks.outside)))) == kept
