@@ -67,6 +67,13 @@ def test_offset_gain_and_bit_depth_change_nothing(detector, gain, offset):
     np.testing.assert_allclose(found, candidates(detector, in_8_bits), atol=1e-3)
 
 
+def test_an_offset_moves_no_outline(shipped):
+    in_8_bits = IMAGE.pixels >> 4
+    low, high = (shipped.detect(with_pixels(IMAGE, in_8_bits + each)) for each in (0, 60_000))
+    assert list(high.calcifications())
+    assert list(high.calcifications()) == list(low.calcifications())
+
+
 @pytest.mark.parametrize("kind", FILMS)
 def test_no_block_or_mark_lies_outside_the_breast(detector, kind):
     image, breast = film(kind)
