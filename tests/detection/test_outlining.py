@@ -18,11 +18,12 @@ def search(monkeypatch):
     """Return a search in which all that is bright is calcium, with the given log odds."""
     draw = MapNetwork.maps
 
-    def run(image, calcium):
+    def run(image, calcium, benign=5, cluster=-9):
         def believe(network, contrast, searched=None):
             maps = draw(network, contrast, searched)
             maps.calcium[:] = np.where(shrink(contrast, 2) > 9, calcium, -9)
-            maps.clusters[:], maps.kinds["arterial"][:], maps.kinds["benign"][:] = -9, -9, 5
+            maps.clusters[:], maps.kinds["benign"][:] = cluster, benign
+            maps.kinds["arterial"][:] = -9
             return maps
 
         monkeypatch.setattr(MapNetwork, "maps", believe)
@@ -37,7 +38,23 @@ def test_a_disc_as_wide_as_a_pellet_is_left_out(search, radius_px, outlines):
     assert len(list(result.calcifications())) == outlines
 
 
-@pytest.mark.parametrize(("calcium", "columns"), [(2, [400]), (8, [400, SKIN_X - 12])])
+@pytest.mark.parametrize(("calcium", "cluster", "outlines"), [(2, -9, 0), (3, -9, 1), (2, -1, 1)])
+def test_a_doubtful_spot_is_outlined_only_where_a_cluster_may_be(
+    search, calcium, cluster, outlines
+):
+    result = search(with_discs([(300, 300)], 3, 30), calcium, cluster=cluster)
+    assert len(list(result.calcifications())) == outlines
+
+
+@pytest.mark.parametrize(
+    ("calcium", "benign", "outlines"), [(5, 1, 0), (5, 2, 1), (8, -1, 1), (8, -2, 0)]
+)
+def test_a_lump_that_may_be_a_vein_seen_end_on_is_left_out(search, calcium, benign, outlines):
+    result = search(with_discs([(300, 300)], 8, 100), calcium, benign)
+    assert len(list(result.calcifications())) == outlines
+
+
+@pytest.mark.parametrize(("calcium", "columns"), [(3, [400]), (8, [400, SKIN_X - 12])])
 def test_a_spot_in_the_skin_is_outlined_only_beyond_doubt(search, calcium, columns):
     rows, columns_px = np.mgrid[-1000:1000, :1300]
     depth_px = SKIN_X - np.hypot(rows, columns_px)

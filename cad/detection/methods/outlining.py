@@ -22,10 +22,12 @@ from cad.features.morphometry.summits import summits_in_clusters
 
 # The log odds of calcium at which a candidate is outlined: where the network sees a cluster, in
 # which a faint spot is most likely one more calcification; in the skin, whose bright line passes
-# for it; and anywhere else.
-AMONG_OTHERS, _IN_SKIN, _ALONE = -2.0, 4.0, 0.5
+# for it; where there may be a cluster; and anywhere else, where weaker ones are mostly grain.
+AMONG_OTHERS, _IN_SKIN, _LIKELY, _ALONE = -2.0, 4.0, 0.5, 2.5
 _LEAST_CONTRAST = 2.0  # a spot that the network doubts must stand out at least so far
-_LARGE_MM, _KNOWN = 1.0, -1.5
+_LARGE_MM = 1.0
+_MAYBE, _SURELY = -1.5, 1.5  # log odds of the coarser maps
+_DENSE = 7.0  # log odds of calcium that a vein seldom reaches
 _VOUCHING_PLACES = 2  # an outline may lie this far from the network's calcium: 0.3 mm
 
 
@@ -39,31 +41,30 @@ def outline_calcium(
         cv2.dilate(each, np.ones((3, 3), np.uint8))[cells]
         for each in (maps.clusters, maps.kinds["benign"])
     )
-    least = np.where(clusters > 0, AMONG_OTHERS, _ALONE)
-    least[skin_cells(mapped.tissue)[cells] & (clusters <= 0)] = _IN_SKIN
+    places = [clusters > 0, skin_cells(mapped.tissue)[cells], clusters > _MAYBE]
+    least = np.select(places, [AMONG_OTHERS, _IN_SKIN, _LIKELY], _ALONE)
     for artery in arteries:
         least[artery.holds(points)] = np.inf
     listed = np.flatnonzero(seeds.logits > least)
     logits, benign = seeds.logits[listed], benign[listed]
-    is_known = np.maximum(clusters[listed], benign) > _KNOWN
+    is_lump = benign > np.where(logits > _DENSE, _MAYBE, _SURELY)
+    is_known = is_lump | (clusters[listed] > _MAYBE)
 
     summits = summits_in_clusters(maps, mapped.tissue, points[listed])
     grown = segment(image, seeds.points[listed], seeds.areas_mm2[listed], _voucher(mapped), summits)
-    # From close by, a stretch of skin, a fold or a clip looks like a rod or a lump of calcium.
-    # So a large outline needs the word of a map that sees more.
+    # From close by, a stretch of skin, a fold, a clip or a vein seen end on looks like a rod or a
+    # lump of calcium. So a large outline needs the word of a map that sees more.
     segments = [
         part
         for each in grown
         if is_known[each.seed] or max(each.heights.shape) * image.spacing_mm < _LARGE_MM
-        if logits[each.seed] > _ALONE or each.contrast >= _LEAST_CONTRAST
+        if logits[each.seed] > _LIKELY or each.contrast >= _LEAST_CONTRAST
         if not is_pellet(each, image.spacing_mm)
         for part in parted(each, image.spacing_mm)
     ]
     outlines = Outlines.of(segments, seeds.owners[listed], image.spacing_mm)
-    return (
-        _without_strays(outlines, image.spacing_mm),
-        np.minimum(benign, logits)[[each.seed for each in segments]],
-    )
+    logits, benign = (each[[part.seed for part in segments]] for each in (logits, benign))
+    return _without_strays(outlines, logits, image.spacing_mm), np.minimum(benign, logits)
 
 
 def _voucher(mapped: Mapped) -> Voucher:
@@ -78,10 +79,11 @@ def _voucher(mapped: Mapped) -> Voucher:
     return is_on_calcium
 
 
-def _without_strays(outlines: Outlines, spacing_mm: float) -> Outlines:
+def _without_strays(outlines: Outlines, logits: NDArray[np.float32], spacing_mm: float) -> Outlines:
     points_mm = np.column_stack([outlines.column("x"), outlines.column("y")]) * spacing_mm
     owners = outlines.owners.copy()
     for lesion in set(owners.tolist()) - {NO_LESION}:
         own = np.flatnonzero(owners == lesion)
-        owners[own[strays(points_mm[own], outlines.column("contrast")[own])]] = NO_LESION
+        apart = strays(points_mm[own], outlines.column("contrast")[own], logits[own])
+        owners[own[apart]] = NO_LESION
     return replace(outlines, owners=owners)

@@ -17,9 +17,9 @@ WALL_PX = 2  # the side of a place of the map of walls
 _JOINING_LOGIT = -1.5
 _FLOOR = -6.0
 _JUDGED_CELLS = 4  # it is judged by so many of its best cells, so one speck is no artery
-_LEAST_LOGIT = 1.0  # below this, most stretches in whole digital images are ligaments
+_LEAST_LOGIT = 2.5  # below this, most stretches in whole digital images are veins or ligaments
 _WALL_LOGIT = -1.5  # within an artery calcium is likelier. At 0, 40% of its area is lost
-_LEAST_MM2, _LEAST_PIECE_MM2 = 2.0, 0.05  # of a stretch's calcium, and of one piece of it
+_LEAST_MM2, _LEAST_PIECE_MM2 = 0.5, 0.05  # of a stretch's calcium, and of one piece of it
 _WIDEST_MM = 2.5
 _SQUARE = np.ones((3, 3), np.uint8)
 

@@ -15,8 +15,8 @@ def is_pellet(segment: Segment, spacing_mm: float) -> bool:
     radius_px = np.sqrt(inside.sum() / np.pi)
     if not _DIAMETERS_MM[0] < 2 * radius_px * spacing_mm < _DIAMETERS_MM[1]:
         return False
-    rows, columns = np.indices(inside.shape)
-    radii = np.hypot(rows - rows[inside].mean(), columns - columns[inside].mean()) / radius_px
+    places = np.moveaxis(np.indices(inside.shape), 0, -1)
+    radii = np.linalg.norm(places - places[inside].mean(axis=0), axis=-1) / radius_px
     is_round = np.mean(radii[inside] <= 1) > _ROUND
     return bool(
         is_round and np.quantile(segment.heights[radii < _CORE], 0.05) > _OPAQUE * segment.contrast

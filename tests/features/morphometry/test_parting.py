@@ -63,26 +63,36 @@ def test_a_pellet_is_rounder_and_more_even_than_calcium(width_mm, stretch, centr
 GROUP = [(0, 0), (1, 0), (0, 1), (1, 1), (2, 1), (1, 2)]
 
 
+def strays_among(points, contrasts, last_logit=6):
+    logits = np.array([6] * (len(points) - 1) + [last_logit], np.float32)
+    return strays(np.array(points, float), np.array(contrasts, float), logits).tolist()
+
+
 @pytest.mark.parametrize(
     ("place", "contrast", "is_stray"),
     [((7, 1), 10, True), ((5, 1), 3, True), ((5, 1), 10, False), ((2.8, 1), 3, False)],
 )
 def test_a_spot_is_a_stray_if_it_is_far_off_or_both_apart_and_faint(place, contrast, is_stray):
-    found = strays(np.array([*GROUP, place], float), np.array([10.0] * 6 + [contrast]))
-    assert found.tolist() == [False] * 6 + [is_stray]
+    assert strays_among([*GROUP, place], [10] * 6 + [contrast]) == [False] * 6 + [is_stray]
+
+
+@pytest.mark.parametrize(
+    ("place", "logit", "is_stray"), [((5, 1), 1, True), ((5, 1), 3, False), ((2.8, 1), 1, False)]
+)
+def test_a_bright_spot_that_the_network_doubts_counts_as_faint(place, logit, is_stray):
+    assert strays_among([*GROUP, place], [10] * 7, logit) == [False] * 6 + [is_stray]
 
 
 def test_a_faint_spot_counts_amid_the_plain_ones_and_does_not_stretch_them_from_outside():
     ring = [(0, 0), (4, 0), (8, 0), (8, 4), (8, 8), (4, 8), (0, 8), (0, 4)]
-    found = strays(np.array([*ring, (4, 4), (10, 4)], float), np.array([10.0] * 8 + [3, 3]))
 
-    assert found.tolist() == [False] * 9 + [True]
+    assert strays_among([*ring, (4, 4), (10, 4)], [10] * 8 + [3, 3]) == [False] * 9 + [True]
 
 
 def test_a_haze_of_faint_calcium_beside_the_plain_belongs_to_it():
     haze = [(4, 1), (5, 1), (4.5, 2)]
 
-    assert not strays(np.array([*GROUP, *haze], float), np.array([10.0] * 6 + [3] * 3)).any()
+    assert not any(strays_among([*GROUP, *haze], [10] * 6 + [3] * 3))
 
 
 def with_summits(shadow, seed, summits):
