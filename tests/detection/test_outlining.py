@@ -54,17 +54,27 @@ def test_a_lump_that_may_be_a_vein_seen_end_on_is_left_out(search, calcium, beni
     assert len(list(result.calcifications())) == outlines
 
 
-@pytest.mark.parametrize(("calcium", "columns"), [(3, [400]), (8, [400, SKIN_X - 12])])
-def test_a_spot_in_the_skin_is_outlined_only_beyond_doubt(search, calcium, columns):
+def outlined_columns(search, radius_px, **logits):
+    """Return where spots are outlined, of one deep in a breast and one in its skin."""
     rows, columns_px = np.mgrid[-1000:1000, :1300]
     depth_px = SKIN_X - np.hypot(rows, columns_px)
     grain = blur(np.random.default_rng(0).standard_normal(rows.shape, np.float32), 0.6)
     plane = np.where(depth_px > 0, 150 + 2 * depth_px.clip(max=300) + 1.5 * NOISE * grain, 0)
     for x in (400, SKIN_X - 12):
-        cv2.circle(plane, (x, 1000), 3, 2000, cv2.FILLED)
-    result = search(cad.read_mammogram(plane.astype(np.uint16), spacing_mm=SPACING_MM), calcium)
-    spots = [each.x for _, each in result.calcifications() if abs(each.y - 1000) < 3]
-    assert sorted(spots) == pytest.approx(columns, abs=2)
+        cv2.circle(plane, (x, 1000), radius_px, 2000, cv2.FILLED)
+    result = search(cad.read_mammogram(plane.astype(np.uint16), spacing_mm=SPACING_MM), **logits)
+    return sorted(each.x for _, each in result.calcifications() if abs(each.y - 1000) < 3)
+
+
+@pytest.mark.parametrize(("calcium", "columns"), [(3, [400]), (8, [400, SKIN_X - 12])])
+def test_a_spot_in_the_skin_is_outlined_only_beyond_doubt(search, calcium, columns):
+    assert outlined_columns(search, 3, calcium=calcium) == pytest.approx(columns, abs=2)
+
+
+@pytest.mark.parametrize(("benign", "columns"), [(-9, [400]), (5, [400, SKIN_X - 12])])
+def test_a_cluster_nearby_does_not_vouch_for_a_large_outline_in_the_skin(search, benign, columns):
+    found = outlined_columns(search, 8, calcium=8, benign=benign, cluster=3)
+    assert found == pytest.approx(columns, abs=2)
 
 
 @pytest.mark.parametrize(

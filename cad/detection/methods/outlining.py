@@ -41,14 +41,15 @@ def outline_calcium(
         cv2.dilate(each, np.ones((3, 3), np.uint8))[cells]
         for each in (maps.clusters, maps.kinds["benign"])
     )
-    places = [clusters > 0, skin_cells(mapped.tissue)[cells], clusters > _MAYBE]
+    in_skin = skin_cells(mapped.tissue)[cells]
+    places = [clusters > 0, in_skin, clusters > _MAYBE]
     least = np.select(places, [AMONG_OTHERS, _IN_SKIN, _LIKELY], _ALONE)
     for artery in arteries:
         least[artery.holds(points)] = np.inf
     listed = np.flatnonzero(seeds.logits > least)
     logits, benign = seeds.logits[listed], benign[listed]
     is_lump = benign > np.where(logits > _DENSE, _MAYBE, _SURELY)
-    is_known = is_lump | (clusters[listed] > _MAYBE)
+    is_known = is_lump | ((clusters > _MAYBE) & ~in_skin)[listed]
 
     summits = summits_in_clusters(maps, mapped.tissue, points[listed])
     grown = segment(image, seeds.points[listed], seeds.areas_mm2[listed], _voucher(mapped), summits)
