@@ -18,16 +18,17 @@ def search(monkeypatch):
     """Return a search in which all that is bright is calcium, with the given log odds."""
     draw = MapNetwork.maps
 
-    def run(image, calcium, benign=5, cluster=-9):
+    def run(image, calcium, benign=5, cluster=-9, amend=lambda maps: None, threshold=None):
         def believe(network, contrast, searched=None):
             maps = draw(network, contrast, searched)
             maps.calcium[:] = np.where(shrink(contrast, 2) > 9, calcium, -9)
             maps.clusters[:], maps.kinds["benign"][:] = cluster, benign
             maps.kinds["arterial"][:] = -9
+            amend(maps)
             return maps
 
         monkeypatch.setattr(MapNetwork, "maps", believe)
-        return cad.Detector.load().detect(image)
+        return cad.Detector.load().detect(image, threshold=threshold)
 
     return run
 
@@ -52,6 +53,39 @@ def test_a_doubtful_spot_is_outlined_only_where_a_cluster_may_be(
 def test_a_lump_that_may_be_a_vein_seen_end_on_is_left_out(search, calcium, benign, outlines):
     result = search(with_discs([(300, 300)], 8, 100), calcium, benign)
     assert len(list(result.calcifications())) == outlines
+
+
+@pytest.mark.parametrize(
+    ("radius_px", "calcium", "outlines"), [(8, 3, 1), (8, 0, 0), (25, 3, 1), (30, 3, 0)]
+)
+def test_a_cluster_vouches_for_no_large_outline_that_is_doubtful_or_coarse(
+    search, radius_px, calcium, outlines
+):
+    result = search(with_discs([(300, 300)], radius_px, 100), calcium, benign=-9, cluster=3)
+    assert sum(each.length_mm > 1 for _, each in result.calcifications()) == outlines
+
+
+def test_calcium_in_an_artery_is_not_counted_in_the_cluster_beside_it(search):
+    def draw_artery(maps):
+        maps.kinds["arterial"][17:20, 17:20] = maps.kinds["walls"][145:155, 145:155] = 9
+
+    spots = [(300, 354), (300, 328)]
+    image = with_discs(spots, 3, 30)
+    assert len(list(search(image, 8, cluster=3).calcifications())) == 2
+    [(_, left)] = search(image, 8, cluster=3, amend=draw_artery).calcifications()
+    assert (left.x, left.y) == pytest.approx(spots[0], abs=1)
+
+
+@pytest.mark.parametrize(("calcium", "count"), [(8, 5), (2, 4)])
+def test_a_spot_that_the_network_doubts_does_not_stretch_a_cluster(search, calcium, count):
+    def draw_group(maps):
+        maps.clusters[15:23, 15:23] = 5
+        middle = maps.calcium[145:155, 145:155]
+        np.minimum(middle, calcium, out=middle)
+
+    image = with_discs([(290, 255), (310, 255), (290, 270), (310, 270), (300, 300)], 3, 30)
+    [cluster, *_] = search(image, 8, amend=draw_group, threshold=0).clusters
+    assert len(cluster.calcifications) == count
 
 
 def outlined_columns(search, radius_px, **logits):

@@ -16,18 +16,20 @@ from cad.features.maps.plane import skin_cells
 from cad.features.morphometry.outlines import Outlines
 from cad.features.morphometry.parting import parted
 from cad.features.morphometry.pellets import is_pellet
-from cad.features.morphometry.segmentation import Voucher, segment
+from cad.features.morphometry.segmentation import Segment, Voucher, segment
 from cad.features.morphometry.strays import strays
 from cad.features.morphometry.summits import summits_in_clusters
 
-# The log odds of calcium at which a candidate is outlined: where the network sees a cluster, in
-# which a faint spot is most likely one more calcification; in the skin, whose bright line passes
-# for it; where there may be a cluster; and anywhere else, where weaker ones are mostly grain.
-AMONG_OTHERS, _IN_SKIN, _LIKELY, _ALONE = -2.0, 4.0, 0.5, 2.5
-_LEAST_CONTRAST = 2.0  # a spot that the network doubts must stand out at least so far
-_LARGE_MM = 1.0
-_MAYBE, _SURELY = -1.5, 1.5  # log odds of the coarser maps
-_DENSE = 7.0  # log odds of calcium that a vein seldom reaches
+# The log odds of calcium that a candidate needs, by where it lies.
+AMONG_OTHERS = -2.0  # in a cluster, a faint spot is most likely one more calcification
+_LIKELY = 0.5  # where there may be a cluster. Below it, a spot is a doubtful one anywhere
+_ALONE = 2.5  # far from clusters, weaker ones are mostly grain
+_IN_SKIN = 4.0  # its bright line passes for calcium
+_DENSE = 7.0  # a vein seen end on seldom reaches this
+
+_MAYBE, _SURELY = -1.5, 1.5  # log odds of a cluster, or of benign calcium
+_LEAST_CONTRAST = 2.0  # a doubtful spot must stand out at least so far
+_LARGE_MM, _COARSE_MM2 = 1.0, 12.0
 _VOUCHING_PLACES = 2  # an outline may lie this far from the network's calcium: 0.3 mm
 
 
@@ -48,24 +50,38 @@ def outline_calcium(
         least[artery.holds(points)] = np.inf
     listed = np.flatnonzero(seeds.logits > least)
     logits, benign = seeds.logits[listed], benign[listed]
-    is_lump = benign > np.where(logits > _DENSE, _MAYBE, _SURELY)
-    is_known = is_lump | ((clusters > _MAYBE) & ~in_skin)[listed]
+    in_group = ((clusters > _MAYBE) & ~in_skin)[listed]
 
-    summits = summits_in_clusters(maps, mapped.tissue, points[listed])
+    if darkest := image.pixels.min():  # an offset would use up the digits that place an edge
+        image = replace(image, pixels=image.pixels - darkest)
+    summits = summits_in_clusters(maps, mapped.tissue, points[listed], arteries)
     grown = segment(image, seeds.points[listed], seeds.areas_mm2[listed], _voucher(mapped), summits)
-    # From close by, a stretch of skin, a fold, a clip or a vein seen end on looks like a rod or a
-    # lump of calcium. So a large outline needs the word of a map that sees more.
     segments = [
         part
         for each in grown
-        if is_known[each.seed] or max(each.heights.shape) * image.spacing_mm < _LARGE_MM
-        if logits[each.seed] > _LIKELY or each.contrast >= _LEAST_CONTRAST
-        if not is_pellet(each, image.spacing_mm)
+        if _is_calcium(
+            each, image.spacing_mm, logits[each.seed], benign[each.seed], in_group[each.seed]
+        )
         for part in parted(each, image.spacing_mm)
     ]
     outlines = Outlines.of(segments, seeds.owners[listed], image.spacing_mm)
     logits, benign = (each[[part.seed for part in segments]] for each in (logits, benign))
     return _without_strays(outlines, logits, image.spacing_mm), np.minimum(benign, logits)
+
+
+def _is_calcium(
+    grown: Segment, spacing_mm: float, logit: float, benign: float, in_group: bool
+) -> bool:
+    """Judge an outline by its size, its seed's log odds, and whether that may be in a cluster.
+
+    From close by, a stretch of skin, a fold, a clip or a vein seen end on looks like a rod or a
+    lump of calcium. So a large outline needs the word of a map that sees more.
+    """
+    if max(grown.heights.shape) * spacing_mm < _LARGE_MM:
+        return logit > _LIKELY or grown.contrast >= _LEAST_CONTRAST
+    is_lump = benign > (_MAYBE if logit > _DENSE else _SURELY)
+    is_member = in_group and grown.mask.inside.sum() * spacing_mm**2 < _COARSE_MM2
+    return logit > _LIKELY and (is_lump or is_member) and not is_pellet(grown, spacing_mm)
 
 
 def _voucher(mapped: Mapped) -> Voucher:

@@ -1,6 +1,6 @@
 """The network's input: each pixel's height above its surroundings, in units of the local noise.
 
-But for clipped tissue, nothing here looks farther than about a centimetre. So a crop gives what
+Unless tissue is clipped, nothing here looks farther than about a centimetre. So a crop gives what
 the whole image gives, and a scanner's gain, offset and most of its tone curve cancel out.
 """
 

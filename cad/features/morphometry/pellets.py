@@ -10,7 +10,7 @@ _CORE, _OPAQUE = 0.6, 0.92  # within that share of its radius, it keeps this sha
 
 
 def is_pellet(segment: Segment, spacing_mm: float) -> bool:
-    """Tell whether it is a perfect disc, equally white all over. Calcium is only if clipped."""
+    """Tell whether it is a perfect, evenly white disc. Round calcium passes if it is clipped."""
     inside = segment.mask.inside
     radius_px = np.sqrt(inside.sum() / np.pi)
     if not _DIAMETERS_MM[0] < 2 * radius_px * spacing_mm < _DIAMETERS_MM[1]:

@@ -89,10 +89,6 @@ def segment(
                     yield window.take(inside, taken, seed)
 
 
-def _darkest(image: Mammogram) -> float:
-    return float(image.pixels.min())
-
-
 class _Window:
     """The smoothed pixels around a seed, the peak nearest to it, and the tissue's level there."""
 
@@ -118,8 +114,7 @@ class _Window:
     def open(self, reach_mm: float) -> None:
         """Look this far from the seed."""
         self.reach_mm, self.box = reach_mm, self._around(reach_mm)
-        # An offset would use up the digits that decide whether a pixel is within an edge.
-        pixels = self._image.pixels[self.box].astype(np.float32) - self._image.derived(_darkest)
+        pixels = self._image.pixels[self.box].astype(np.float32)
         self.grey = self._smoothed(pixels)
         # Calcium only brightens, so the darker half of the pixels is tissue even in a crowd.
         ranked = np.sort(self.grey, axis=None)

@@ -11,7 +11,8 @@ _FAR_GAPS, _FAR_MM = 4.0, 4.0
 # So is one that has under this share of the group's usual contrast, unless it lies among the plain
 # calcifications or just beyond them, or near to two faint ones as in amorphous calcium.
 _FAINT_SHARE, _BEYOND_MM, _NEAR_MM = 0.4, 1.0, 2.5
-_DOUBTED = 4.0  # a knot in a fibre is bright, but so far below the group's log odds it is faint
+# A knot in a fibre is bright. It counts as faint if its log odds are this far below the group's.
+_DOUBTED = 4.0
 
 
 def strays(

@@ -8,12 +8,12 @@ CELLS, PLACES = 30, 240
 PLACE_MM2 = 0.14**2
 
 
-def maps_with(cells, walls, cluster=None):
+def maps_with(cells, walls, cluster=None, logit=3):
     """Return maps that say yes within some slices, and no everywhere else."""
     arterial, clusters = np.full((2, CELLS, CELLS), -6, np.float32)
     calcium, wall = np.full((2, PLACES, PLACES), -6, np.float32)
     for each in cells:
-        arterial[each] = 3
+        arterial[each] = logit
     for each in walls:
         wall[each] = 3
     if cluster:
@@ -57,6 +57,12 @@ def test_one_cell_is_no_artery():
 def test_what_is_more_like_a_cluster_is_no_artery():
     where = np.s_[10:12, 5:25]
     assert find_arteries(maps_with([where], [np.s_[85:92, 40:200]], cluster=where)) == []
+
+
+@pytest.mark.parametrize(("logit", "places", "count"), [(2.6, 9, 1), (2.4, 9, 0), (2.6, 8, 0)])
+def test_an_artery_needs_a_score_of_092_and_half_a_square_millimetre(logit, places, count):
+    maps = maps_with([np.s_[10:12, 5:25]], [np.s_[85:88, 60 : 60 + places]], logit=logit)
+    assert len(find_arteries(maps)) == count
 
 
 def test_a_speck_on_a_ligament_is_no_artery():
