@@ -245,7 +245,10 @@ def test_answers_alone_set_a_threshold_on_the_images_with_no_known_cluster(
     lines = ["image,patient,spacing_mm,label,x0,y0,x1,y1"]
     for case in read_dataset(cohort).cases:
         answers = [("cluster", *mark.region.bounds) for mark in case.clusters]
-        answers += [("clear", 10, 100, 150, 300)] * case.is_normal + [("unmarked", *[""] * 4)]
+        if case.is_normal:  # a reader rejects every candidate, wherever the network puts them
+            height, width = cad.read_mammogram(case.path, spacing_mm=0.2).pixels.shape
+            answers += [("clear", 0, 0, width, height)]
+        answers += [("unmarked", *[""] * 4)]
         lines += [",".join(map(str, (case.path, case.patient, 0.2, *each))) for each in answers]
     (table := tmp_path / "answers.csv").write_text("\n".join(lines))
 
